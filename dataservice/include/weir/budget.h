@@ -1,0 +1,20 @@
+/* The budget as a driver sees it, to size its blocks. Call these alike on all ranks. */
+#ifndef WEIR_BUDGET_H
+#define WEIR_BUDGET_H
+
+#include <weir/error.h>
+#include <weir/session.h>
+
+/* Bytes left for blocks and scratch, after the engine's reserve and what is charged. One task may
+ * use them all; each of its buffers counts rounded up to 4 KiB. */
+int64_t weir_budget_usable(const weir_session *session);
+
+/* Refuses a budget with less than `bytes` usable, naming `what` and a --memory that would do. */
+weir_status weir_budget_require(weir_session *session, int64_t bytes, const char *what);
+
+/* Charges the budget for tables that a driver allocates itself, and spills blocks to make room.
+ * The first 8 MiB belong to the process's fixed footprint. On failure nothing is charged. */
+weir_status weir_budget_charge(weir_session *session, int64_t bytes, const char *what);
+void weir_budget_refund(weir_session *session, int64_t bytes);
+
+#endif

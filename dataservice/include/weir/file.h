@@ -1,0 +1,41 @@
+/* Files that all ranks see under one path: inputs, and outputs that appear whole or not at all. */
+#ifndef WEIR_FILE_H
+#define WEIR_FILE_H
+
+#include <weir/error.h>
+#include <weir/session.h>
+
+typedef struct weir_file weir_file;
+
+typedef enum weir_file_use {
+    WEIR_READ_ONCE,  /* through the page cache */
+    WEIR_READ_OFTEN, /* by direct I/O, where the file system has it */
+} weir_file_use;
+
+/* Collective. Opens a regular file. Arrays made from it keep it open after the release. */
+weir_status weir_file_open(weir_session *session, const char *path, weir_file_use use,
+                           weir_file **file);
+void weir_file_release(weir_file *file); /* takes NULL */
+
+const char *weir_file_path(const weir_file *file);
+int64_t weir_file_size(const weir_file *file);
+
+/* Reads exactly `bytes`, on any thread. For headers; bulk data comes through arrays. */
+weir_status weir_file_read(weir_file *file, int64_t offset, void *data, int64_t bytes);
+
+typedef struct weir_output weir_output;
+
+/* Collective. Starts a file under a temporary name beside `path`. Create it before long work, so
+ * that a bad path is refused at once. */
+weir_status weir_output_create(weir_session *session, const char *path, weir_output **output);
+
+/* Writes at a position, on any rank and thread. */
+weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes);
+
+/* Collective. Syncs the file and gives it its name, replacing any file there. */
+weir_status weir_output_commit(weir_output *output);
+
+/* Closes the file, and removes it unless it was committed. Takes NULL. */
+void weir_output_destroy(weir_output *output);
+
+#endif

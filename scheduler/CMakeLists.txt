@@ -1,0 +1,2 @@
+weir_layer(weir_scheduler)
+target_link_libraries(weir_scheduler PUBLIC weir_dataservice)
