@@ -1,0 +1,36 @@
+/* The linear algebra kernels of one instruction set or device. */
+#ifndef WEIR_KERNELS_BACKEND_H
+#define WEIR_KERNELS_BACKEND_H
+
+#include <weir/linalg_kernels.h>
+
+/* The calls are given at least one row. The CPU's ignore the stream. */
+typedef struct weir_backend {
+    const char *name;
+    void (*spmm)(const weir_spmm *product, void *stream);
+    void (*gram)(const weir_gram *gram, void *stream);
+    void (*gemm)(const weir_gemm *gemm, void *stream);
+    void (*axpby)(const weir_columnwise *operation, void *stream);
+    void (*dot)(const weir_columnwise *operation, void *stream);
+    void (*jacobi)(const weir_columnwise *operation, void *stream);
+    void (*fill)(const weir_fill *fill, void *stream);
+} weir_backend;
+
+/* A reduction on the GPU leaves at most this many partial results in its scratch. */
+enum {
+    WEIR_REDUCE_MAX_PARTS = 512,
+    WEIR_REDUCE_MAX_DOUBLES = 32 * 1024,
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const weir_backend weir_backend_baseline, weir_backend_avx2, weir_backend_avx512;
+extern const weir_backend weir_backend_cuda;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

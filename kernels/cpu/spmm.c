@@ -1,0 +1,198 @@
+/* The sparse product, a group of rows at a time: y takes its other terms first, and then stays in
+ * the nearest cache while each of the group's segments is added to it. */
+#include "kernels/arithmetic.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/strip.h"
+#include "kernels/tiles/format.h"
+
+enum {
+    BUNDLE = 4 /* independent sums, to hide the latency of adding */
+};
+
+/* y += alpha A x for one segment, on the rows of its group in [first, end). */
+typedef struct segment_product {
+    weir_segment segment;
+    int first, end;
+    double alpha;
+    int64_t stride;
+    const double *x; /* at the band's first column, which may lie outside the caller's array */
+    double *y;       /* at row `first` */
+} segment_product;
+
+SPECIALISED void add_entry(int width, weir_encoding encoding, const segment_product *work,
+                           int64_t entry, strip *sum)
+{
+    strip x = strip_load(width, work->x + work->segment.columns[entry] * work->stride);
+    strip_add(width, sum, weir_segment_value(&work->segment, encoding, entry), &x);
+}
+
+SPECIALISED void finish_row(int width, const segment_product *work, int listed, const strip *sum)
+{
+    int64_t row = work->segment.row_ids[listed] - work->first;
+    strip_add_to(width, work->y + row * work->stride, work->alpha, sum);
+}
+
+SPECIALISED void multiply_row(int width, weir_encoding encoding, const segment_product *work,
+                              int listed)
+{
+    int64_t entry = weir_segment_row_start(&work->segment, listed);
+    int64_t end = work->segment.ends[listed];
+    strip sums[BUNDLE] = {0};
+    for (; entry + BUNDLE <= end; entry += BUNDLE) {
+        UNROLLED
+        for (int i = 0; i < BUNDLE; i++)
+            add_entry(width, encoding, work, entry + i, &sums[i]);
+    }
+    for (; entry < end; entry++)
+        add_entry(width, encoding, work, entry, &sums[0]);
+    UNROLLED
+    for (int i = 1; i < BUNDLE; i++)
+        strip_add(width, &sums[0], 1.0, &sums[i]);
+    finish_row(width, work, listed, &sums[0]);
+}
+
+/* Rows of equal length share one loop. */
+SPECIALISED void multiply_bundle(int width, weir_encoding encoding, const segment_product *work,
+                                 int listed, int64_t start, int64_t length)
+{
+    strip sums[BUNDLE] = {0};
+    for (int64_t entry = start; entry < start + length; entry++) {
+        UNROLLED
+        for (int i = 0; i < BUNDLE; i++)
+            add_entry(width, encoding, work, entry + i * length, &sums[i]);
+    }
+    UNROLLED
+    for (int i = 0; i < BUNDLE; i++)
+        finish_row(width, work, listed + i, &sums[i]);
+}
+
+static inline bool is_wanted(const segment_product *work, int row)
+{
+    return row >= work->first && row < work->end;
+}
+
+SPECIALISED void multiply_rows(int width, weir_encoding encoding, segment_product work)
+{
+    const weir_segment *segment = &work.segment;
+    int rows = segment->header.rows;
+    bool whole = is_wanted(&work, segment->header.lowest_row) &&
+                 is_wanted(&work, segment->header.highest_row);
+    int bundle_limit = whole ? rows - BUNDLE : -1;
+    for (int listed = 0; listed < rows;) {
+        int64_t start = weir_segment_row_start(segment, listed);
+        int64_t length = segment->ends[listed] - start;
+        if (listed <= bundle_limit &&
+            segment->ends[listed + BUNDLE - 1] == start + BUNDLE * length) {
+            multiply_bundle(width, encoding, &work, listed, start, length);
+            listed += BUNDLE;
+            continue;
+        }
+        if (is_wanted(&work, segment->row_ids[listed]))
+            multiply_row(width, encoding, &work, listed);
+        listed++;
+    }
+}
+
+SPECIALISED void multiply_strip(int width, const segment_product *work)
+{
+    if (work->segment.header.flags == WEIR_ENCODING_DOUBLE)
+        multiply_rows(width, WEIR_ENCODING_DOUBLE, *work);
+    else if (work->segment.header.flags == WEIR_ENCODING_FLOAT)
+        multiply_rows(width, WEIR_ENCODING_FLOAT, *work);
+    else
+        multiply_rows(width, WEIR_ENCODING_TABLE, *work);
+}
+
+#define DEFINE_STRIP(width)                                                                        \
+    static void multiply_strip_##width(const segment_product *work)                                \
+    {                                                                                              \
+        multiply_strip(width, work);                                                               \
+    }
+FOR_STRIP_WIDTHS(DEFINE_STRIP)
+
+static void multiply_plain(segment_product *work)
+{
+#define LIST_STRIP(width) [width] = multiply_strip_##width,
+    static void (*const strips[])(const segment_product *) = {FOR_STRIP_WIDTHS(LIST_STRIP)};
+    for (int left = (int)work->stride; left > 0;) {
+        int width = strip_width(left);
+        strips[width](work);
+        work->x += width;
+        work->y += width;
+        left -= width;
+    }
+}
+
+/* The other modes run once in a solve, and share a plain loop. */
+static void multiply_in_mode(const segment_product *work, weir_spmm_mode mode)
+{
+    const weir_segment *segment = &work->segment;
+    weir_encoding encoding = (weir_encoding)segment->header.flags;
+    int64_t diagonal = (int64_t)segment->header.group * WEIR_GROUP_ROWS -
+                       (int64_t)segment->header.band * WEIR_BAND_COLS;
+    for (int listed = 0; listed < segment->header.rows; listed++) {
+        int row = segment->row_ids[listed];
+        for (int64_t c = 0; c < work->stride && is_wanted(work, row); c++) {
+            double sum = 0.0;
+            for (int i = weir_segment_row_start(segment, listed); i < segment->ends[listed]; i++) {
+                int64_t column = segment->columns[i];
+                sum += weir_spmm_term(mode, column == diagonal + row,
+                                      weir_segment_value(segment, encoding, i),
+                                      work->x[column * work->stride + c]);
+            }
+            work->y[(row - work->first) * work->stride + c] += work->alpha * sum;
+        }
+    }
+}
+
+/* The product is a copy, which stores to y cannot change. */
+static void set_base(weir_spmm product, int64_t start, int64_t end)
+{
+    if (product.add && !product.u && !product.v)
+        return;
+#pragma omp simd
+    for (int64_t i = start; i < end; i++)
+        product.y[i] = weir_spmm_base(&product, i);
+}
+
+/* Rows [first_row, end_row) are all in one group. */
+static void multiply_group(const weir_spmm *product, int64_t first_row, int64_t end_row)
+{
+    int64_t width = product->width;
+    int64_t start = (first_row - product->first_row) * width;
+    set_base(*product, start, start + (end_row - first_row) * width);
+
+    int first = (int)(first_row % WEIR_GROUP_ROWS);
+    int end = first + (int)(end_row - first_row);
+    weir_segment_list list = weir_directory_find(product->directory, first_row / WEIR_GROUP_ROWS);
+    for (int i = 0; i < list.count; i++) {
+        const weir_segment_header *header = weir_segment_at(product->block, list.offsets[i]);
+        if (header->highest_row < first || header->lowest_row >= end)
+            continue;
+        segment_product work = {
+            .segment = weir_segment_open(header),
+            .first = first,
+            .end = end,
+            .alpha = product->alpha,
+            .stride = width,
+            .x = product->x +
+                 ((int64_t)header->band * WEIR_BAND_COLS - product->x_first_row) * width,
+            .y = product->y + start,
+        };
+        if (product->mode == WEIR_SPMM_PLAIN)
+            multiply_plain(&work);
+        else
+            multiply_in_mode(&work, product->mode);
+    }
+}
+
+void WEIR_PER_ISA(weir_spmm)(const weir_spmm *product, void *stream)
+{
+    (void)stream;
+    int64_t end_row = product->first_row + product->rows;
+    for (int64_t row = product->first_row; row < end_row;) {
+        int64_t group_end = (row / WEIR_GROUP_ROWS + 1) * WEIR_GROUP_ROWS;
+        multiply_group(product, row, group_end < end_row ? group_end : end_row);
+        row = group_end;
+    }
+}
