@@ -17,19 +17,19 @@ typedef struct weir_eig_options {
     double absolute_tolerance; /* if positive, it replaces every other rule */
     weir_eig_method method;
     int width;          /* vectors in a block; 0 to choose */
-    int degree;         /* of the Chebyshev filter; 0 to choose */
-    int64_t max_passes; /* 0 for the default limit */
+    int degree;         /* of the Chebyshev filter, lowered where it is unsafe; 0 to choose */
+    int64_t max_passes; /* 0 for the default; the final residuals may exceed a tiny limit */
 } weir_eig_options;
 
 typedef struct weir_eig_result {
     int count;
     double *values;       /* from the wanted end */
     double *residuals;    /* |Ax - value x|, recomputed from the final vectors */
-    bool *pair_converged; /* for each pair */
-    bool converged;       /* all pairs are, and the search for further copies finished */
-    const char *method;   /* static text: the one that ran */
+    bool *pair_converged; /* within its limit, and no value is missing before it */
+    bool converged;       /* all pairs are */
+    const char *method;   /* static text: "lanczos", "lobpcg" or "dense", whichever ran */
     int width;
-    int degree;
+    int degree; /* the highest used; 1 without a filter */
     int64_t passes;
     double load_seconds;  /* cutting the matrix into blocks and its first read */
     double solve_seconds; /* everything after that */

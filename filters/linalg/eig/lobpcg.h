@@ -1,0 +1,14 @@
+/* The search by LOBPCG, and the polishing of locked pairs with it. */
+#ifndef WEIR_EIG_LOBPCG_H
+#define WEIR_EIG_LOBPCG_H
+
+#include "filters/linalg/eig/solver.h"
+
+/* Returns the vectors to lock. */
+eig_tall eig_lobpcg_search(eig_solver *solver);
+
+/* Improves one block of the locked vectors, keeping it orthogonal to the others. Their pairs are
+ * out of date afterwards. */
+void eig_lobpcg_polish(eig_solver *solver, int block);
+
+#endif
