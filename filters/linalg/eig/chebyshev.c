@@ -50,8 +50,9 @@ static double most_for_locked(const eig_solver *solver, eig_spectrum spectrum)
     return most;
 }
 
-/* Passes go as a + b degree, and steps as their number over the degree. An odd degree sends
- * whatever lies above the interval to the unwanted end of F's spectrum. */
+/* A search takes a few steps whatever the degree, and then about 1 / (degree rate) times as many.
+ * The balanced degree minimises their cost. An odd degree sends whatever lies above the interval
+ * to the unwanted end of F's spectrum. */
 static int choose_degree(const eig_solver *solver, eig_spectrum spectrum)
 {
     double each = rate(spectrum, spectrum.lowest);
@@ -60,7 +61,7 @@ static int choose_degree(const eig_solver *solver, eig_spectrum spectrum)
     if (solver->options.degree > 0)
         return (int)fmin(solver->options.degree, fmin(most, MOST_GROWTH_ASKED / each));
 
-    double balanced = sqrt(10 * solver->plan.step_seconds / solver->plan.pass_seconds / each);
+    double balanced = sqrt(12 * solver->plan.step_seconds / solver->plan.pass_seconds / each);
     double degree = fmin(fmax(balanced, LEAST_GROWTH / each), fmin(most, MOST_GROWTH / each));
     return ((int)degree - 1) | 1;
 }
@@ -108,10 +109,11 @@ eig_pair eig_filter_invert(const eig_filter *filter, double value, double residu
     if (value >= -1)
         return (eig_pair){filter->spectrum.cut, INFINITY};
 
-    /* The vector's error is spread over the interval, where F swings between -1 and 1. */
+    /* The vector's error is spread over the interval, where F swings between -1 and 1. On
+     * average it lies a little over half way to the far end. */
     double original = filter->spectrum.cut - distance(filter, -value);
     double error = residual / sqrt(value * value - 1);
-    return (eig_pair){original, error * (filter->spectrum.highest - original)};
+    return (eig_pair){original, 0.6 * error * (filter->spectrum.highest - original)};
 }
 
 double eig_filter_overshoot(const eig_filter *filter, double size)

@@ -1,4 +1,4 @@
-/* The eigensolver's public face: checks the options, sets up LAF, and reports the result. */
+/* The eigensolver's public face: checks the options and the budget, and reports the result. */
 #include "filters/linalg/eig/drive.h"
 
 #include <inttypes.h>
@@ -6,10 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    STORE_VERSION = 1,
-    DEFAULT_PASSES = 200000,
-    DEFAULT_PASSES_PER_PAIR = 10000,
-    MOST_EXPONENT = 960, /* leaves the scale room for a filter's coefficients */
+    STORE_VERSION = 1
 };
 
 struct weir_eig_vectors {
@@ -63,39 +60,6 @@ weir_status weir_eig_check(weir_session *session, const weir_matrix_facts *facts
     return require(session, facts, options, facts->least_memory);
 }
 
-/* The work decides whether a GPU starts, and a GPU changes which plan is best. */
-static weir_status plan(weir_session *session, eig_solver *solver)
-{
-    weir_status status = require(session, &solver->facts, &solver->options, 0);
-    if (status != WEIR_OK)
-        return status;
-    const weir_resources *resources = weir_session_resources(session);
-    double seconds = eig_plan_choose(session, &solver->facts, &solver->options).seconds;
-    status = weir_session_expect(session, seconds * resources->ranks * resources->threads);
-    if (status != WEIR_OK)
-        return status;
-    solver->plan = eig_plan_choose(session, &solver->facts, &solver->options);
-    return weir_budget_charge(session, solver->plan.dense_bytes,
-                              "the eigensolver's dense matrices");
-}
-
-static void prepare(eig_solver *solver)
-{
-    const weir_eig_options *options = &solver->options;
-    int exponent = 0;
-    (void)frexp(solver->facts.largest, &exponent);
-    exponent = (int)weir_clamp(exponent, -MOST_EXPONENT, MOST_EXPONENT);
-    solver->scale = ldexp(options->largest ? -1 : 1, -exponent);
-    solver->norm = solver->facts.largest * fabs(solver->scale);
-    solver->degree = 1;
-    solver->pairs = weir_allocate(2 * (int64_t)options->count, sizeof(eig_pair));
-
-    int64_t limit = options->max_passes;
-    if (limit == 0)
-        limit = DEFAULT_PASSES + DEFAULT_PASSES_PER_PAIR * (int64_t)options->count;
-    solver->pass_limit = limit - weir_divide_up(options->count, solver->plan.width);
-}
-
 /* Moves the solver's LAF and vectors into the result. */
 static weir_eig_result *report(eig_solver *solver)
 {
@@ -133,30 +97,22 @@ weir_status weir_eig_solve(weir_session *session, weir_matrix *matrix,
 {
     *result = NULL;
     double start = weir_now();
-    eig_solver solver = {.facts = *weir_matrix_describe(matrix), .options = *options};
-    solver.status = plan(session, &solver);
-    if (solver.status != WEIR_OK) {
+    weir_status status = require(session, weir_matrix_describe(matrix), options, 0);
+    if (status != WEIR_OK) {
         weir_matrix_destroy(matrix);
-        return solver.status;
+        return status;
     }
 
-    solver.status = weir_laf_create(session, matrix, solver.plan.demand, &solver.laf);
+    eig_solver solver = eig_solver_open(session, matrix, options);
     double loaded = weir_now();
-    if (solver.status == WEIR_OK) {
-        prepare(&solver);
+    if (solver.status == WEIR_OK)
         eig_drive(&solver);
-    }
     if (solver.status == WEIR_OK) {
         *result = report(&solver);
         (*result)->load_seconds = loaded - start;
         (*result)->solve_seconds = weir_now() - loaded;
     }
-    weir_stream_release(solver.diagonal);
-    eig_tall_clear(&solver.locked);
-    weir_laf_destroy(solver.laf);
-    free(solver.pairs);
-    weir_budget_refund(session, solver.plan.dense_bytes);
-    return solver.status;
+    return eig_solver_close(&solver);
 }
 
 weir_status weir_eig_write(const weir_eig_result *result, weir_output *output)

@@ -98,9 +98,28 @@ static void check(lanczos *l)
     l->verdict = eig_search_judge(solver, l->pairs, order);
 }
 
+/* A cycle gains about its steps times the root of the gap to the first value dropped (Stathopoulos,
+ * Saad and Wu, 1998). Keeping more than usual pays where that would cut through a cluster. */
+static int64_t choose_kept(const lanczos *l)
+{
+    const eig_plan *plan = &l->solver->plan;
+    double awaited = l->ritz.values[l->verdict.take];
+    int64_t usual = eig_plan_kept(plan);
+    int64_t best = usual;
+    double best_gain = 0;
+    for (int64_t kept = usual; kept <= eig_plan_most_kept(plan); kept += plan->width) {
+        double gain = (double)(plan->basis - kept) * sqrt(l->ritz.values[kept] - awaited);
+        if (gain > 2 * best_gain) {
+            best = kept;
+            best_gain = gain;
+        }
+    }
+    return best;
+}
+
 static void restart(lanczos *l)
 {
-    int64_t kept = eig_plan_kept(&l->solver->plan);
+    int64_t kept = choose_kept(l);
     eig_tall ritz_vectors = {0};
     eig_combine(l->solver, &l->basis, eig_corner(l->ritz.vectors, l->basis.columns, kept),
                 &ritz_vectors);
@@ -125,13 +144,14 @@ static bool starved(const lanczos *l)
 static bool too_gentle(const lanczos *l, eig_spectrum *better)
 {
     int64_t goal = eig_search_goal(l->solver);
-    int64_t guard = goal + l->solver->plan.width;
-    if (!l->solver->plan.filtered || guard >= l->basis.columns || isinf(l->pairs[guard].residual))
+    int64_t guard = choose_kept(l);
+    if (!l->solver->plan.filtered || isinf(l->pairs[guard].residual))
         return false;
     eig_pair last = l->pairs[goal - 1];
     better->lowest = l->pairs[0].value;
     better->cut = l->pairs[guard].value;
     return last.residual > sqrt(last.limit * l->solver->norm) &&
+           eig_passes_left(l->solver) > 8 * l->steps * l->filter.degree &&
            eig_filter_design(l->solver, *better).degree > 3 * l->filter.degree;
 }
 

@@ -177,8 +177,10 @@ static bool assess(lobpcg *l, double margin)
         l->pairs[col].residual = sqrt(squares[col]);
     if (l->iterations % REFRESH_PERIOD == 0)
         eig_magnitudes(solver, l->basis.blocks[0], l->pairs, l->magnitudes);
-    for (int col = 0; col < l->width; col++)
-        l->pairs[col].limit = margin * eig_limit(solver, l->pairs[col].value, l->magnitudes[col]);
+    for (int col = 0; col < l->width; col++) {
+        double limit = margin * eig_limit(solver, l->pairs[col].value, l->magnitudes[col]);
+        l->pairs[col].limit = fmax(limit, 2 * DBL_EPSILON * l->magnitudes[col]); /* within reach */
+    }
     return solver->status == WEIR_OK;
 }
 
@@ -259,6 +261,27 @@ static void lobpcg_destroy(lobpcg *l)
     eig_tall_clear(&l->products);
     weir_stream_release(l->residual);
     free(l->projection.data);
+}
+
+/* Where the wanted end is near zero, scaling by the diagonal saves a factor in steps that goes as
+ * the square root of the norm over the small diagonal entries. */
+bool eig_lobpcg_pays(eig_solver *solver, eig_spectrum spectrum)
+{
+    if (!(fabs(spectrum.lowest) < 1e-3 * spectrum.highest))
+        return false;
+    double dearer = 1 + 3 * solver->plan.step_seconds / solver->plan.pass_seconds;
+    double small = solver->norm / fmin(200 * dearer * dearer, 1e5);
+    double shift = 0;
+    weir_vectors *x = eig_random(solver, 1);
+    weir_vectors *scaled = weir_laf_jacobi(solver->laf, x, eig_diagonal(solver), &shift, &small);
+    double dots[WEIR_MAX_WIDTH];
+    eig_dots(solver, x, scaled, dots);
+    weir_stream_release(scaled);
+    weir_stream_release(x);
+
+    /* The mean of min(1, small / |entry|), as x has a mean square of a third. */
+    double share = 3 * small * dots[0] / (double)solver->facts.rows;
+    return share > 0.25;
 }
 
 eig_tall eig_lobpcg_search(eig_solver *solver)

@@ -2,7 +2,10 @@
 #ifndef WEIR_EIG_LOBPCG_H
 #define WEIR_EIG_LOBPCG_H
 
-#include "filters/linalg/eig/solver.h"
+#include "filters/linalg/eig/survey.h"
+
+/* Whether the matrix is so stiff that preconditioning repays LOBPCG's dearer steps. */
+bool eig_lobpcg_pays(eig_solver *solver, eig_spectrum spectrum);
 
 /* Returns the vectors to lock. */
 eig_tall eig_lobpcg_search(eig_solver *solver);

@@ -30,7 +30,7 @@ void eig_magnitudes(eig_solver *solver, weir_vectors *x, const eig_pair *pairs,
     bool decisive = false;
     for (int col = 0; col < weir_laf_width(x); col++) {
         decisive = decisive || (pairs[col].residual > eig_limit(solver, pairs[col].value, 0) &&
-                                pairs[col].residual <= eig_limit(solver, pairs[col].value, most));
+                                pairs[col].residual <= FLOOR * most);
     }
     if (!decisive)
         return;

@@ -10,7 +10,8 @@ double eig_rounding(const eig_solver *solver);
 /* The residual at which a pair has converged. `magnitude` is | |B| |x| |, or 0 if unknown. */
 double eig_limit(const eig_solver *solver, double value, double magnitude);
 
-/* Sets | |B| |x| | for each column, in one pass, if that could decide one of the `pairs`. */
+/* Sets | |B| |x| | for each column, in one pass, if one of the `pairs` misses its limit and
+ * may be at its rounding floor. */
 void eig_magnitudes(eig_solver *solver, weir_vectors *x, const eig_pair *pairs,
                     double magnitudes[WEIR_MAX_WIDTH]);
 

@@ -17,11 +17,21 @@ typedef struct chooser {
     eig_plan best; /* none while its width is 0 */
 } chooser;
 
+bool eig_free_choice(const weir_eig_options *options)
+{
+    return options->method == WEIR_EIG_AUTO && options->degree == 0;
+}
+
+int64_t eig_plan_most_kept(const eig_plan *plan)
+{
+    return plan->basis - 2 * (int64_t)plan->width;
+}
+
 int64_t eig_plan_kept(const eig_plan *plan)
 {
     int64_t least = plan->batch + plan->width;
-    return weir_min(weir_round_up(least + (plan->basis - least) / 4, plan->width),
-                    plan->basis - 2 * (int64_t)plan->width);
+    return weir_min(weir_round_up(least + (plan->basis - least) * 3 / 10, plan->width),
+                    eig_plan_most_kept(plan));
 }
 
 int64_t eig_lobpcg_batch(int width)
@@ -85,7 +95,8 @@ static void consider_lanczos(chooser *c, int width, int64_t basis)
     if (plan.batch < weir_min(count, width) || count + plan.basis + width > c->facts->rows)
         return;
     int64_t kept = eig_plan_kept(&plan);
-    weir_laf_costs costs = size_up(c, &plan, plan.basis + kept + 3 * (int64_t)width);
+    weir_laf_costs costs =
+        size_up(c, &plan, plan.basis + eig_plan_most_kept(&plan) + 3 * (int64_t)width);
 
     double cycle = (double)(plan.basis - kept) / width;
     double swept = (double)(plan.basis + kept + count - plan.batch + 8 * (int64_t)width);
@@ -111,7 +122,9 @@ static void consider_lobpcg(chooser *c, int width)
     weir_laf_costs costs = size_up(c, &plan, 0);
     double swept = (double)(30 * (int64_t)width + 3 * (count - plan.batch));
     plan.step_seconds = costs.column * swept + 4 * costs.read + eig_dense_seconds(plan.basis);
-    plan.seconds = 2 * typical_passes(c, &plan) * (costs.pass + plan.step_seconds);
+    double searches = ceil((double)count / (double)plan.batch);
+    double steps = 100 + 300 / ((double)(width - plan.batch) + 0.5);
+    plan.seconds = searches * steps * (costs.pass + plan.step_seconds);
     consider(c, plan);
 }
 
@@ -153,7 +166,8 @@ eig_plan eig_plan_choose(weir_session *session, const weir_matrix_facts *facts,
 
     if (iterative.best.width == 0)
         return dense.best;
-    bool small = facts->rows <= weir_max(ALWAYS_DENSE_ROWS, 4 * (int64_t)options->count);
-    bool free_choice = options->method == WEIR_EIG_AUTO && options->degree == 0;
-    return small && free_choice && fits(&dense, &dense.best) ? dense.best : iterative.best;
+    int64_t count = options->count;
+    bool small = facts->rows <=
+                 (eig_free_choice(options) ? weir_max(ALWAYS_DENSE_ROWS, 4 * count) : 2 * count);
+    return small && fits(&dense, &dense.best) ? dense.best : iterative.best;
 }

@@ -32,8 +32,12 @@ typedef struct eig_plan {
 eig_plan eig_plan_choose(weir_session *session, const weir_matrix_facts *facts,
                          const weir_eig_options *options);
 
-/* The Ritz vectors that a Lanczos restart keeps. */
+/* Whether the options leave the method open. */
+bool eig_free_choice(const weir_eig_options *options);
+
+/* The Ritz vectors that a Lanczos restart keeps: usually, and at most. */
 int64_t eig_plan_kept(const eig_plan *plan);
+int64_t eig_plan_most_kept(const eig_plan *plan);
 
 /* The pairs that one LOBPCG search converges; the other columns only speed it up. */
 int64_t eig_lobpcg_batch(int width);

@@ -90,7 +90,9 @@ eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, in
 eig_tall eig_search_harvest(eig_solver *solver, eig_verdict verdict, const eig_tall *v, eig_dense c)
 {
     bool last = !verdict.done && eig_passes_left(solver) == 0;
-    c.cols = last ? weir_min(c.cols, eig_search_goal(solver)) : verdict.take;
+    int64_t room =
+        weir_max(eig_search_goal(solver), solver->options.count - solver->locked.columns);
+    c.cols = last ? weir_min(c.cols, room) : verdict.take;
     solver->certain = verdict.certain;
     eig_tall found = {0};
     eig_combine(solver, v, c, &found);

@@ -1,9 +1,70 @@
-/* The solver's thin layer over LAF: lists of blocks, small matrices, and the kept failure. */
+/* The solver's life and its thin layer over LAF: lists of blocks, small matrices, and reads. */
 #include "filters/linalg/eig/solver.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    DEFAULT_PASSES = 200000,
+    DEFAULT_PASSES_PER_PAIR = 10000,
+    MOST_EXPONENT = 960, /* leaves the scale room for a filter's coefficients */
+};
+
+/* The work decides whether a GPU starts, and a GPU changes which plan is best. */
+static weir_status settle_plan(eig_solver *solver)
+{
+    weir_session *session = solver->session;
+    const weir_resources *resources = weir_session_resources(session);
+    double seconds = eig_plan_choose(session, &solver->facts, &solver->options).seconds;
+    weir_status status =
+        weir_session_expect(session, seconds * resources->ranks * resources->threads);
+    if (status != WEIR_OK)
+        return status;
+    eig_plan plan = eig_plan_choose(session, &solver->facts, &solver->options);
+    status = weir_budget_charge(session, plan.dense_bytes, "the eigensolver's dense matrices");
+    if (status == WEIR_OK)
+        solver->plan = plan;
+    return status;
+}
+
+eig_solver eig_solver_open(weir_session *session, weir_matrix *matrix,
+                           const weir_eig_options *options)
+{
+    eig_solver solver = {session, .facts = *weir_matrix_describe(matrix), .options = *options,
+                         .degree = 1};
+    solver.status = settle_plan(&solver);
+    if (solver.status != WEIR_OK) {
+        weir_matrix_destroy(matrix);
+        return solver;
+    }
+    solver.status = weir_laf_create(session, matrix, solver.plan.demand, &solver.laf);
+    solver.pairs = weir_allocate(2 * (int64_t)options->count, sizeof(eig_pair));
+
+    int exponent = 0;
+    (void)frexp(solver.facts.largest, &exponent);
+    exponent = (int)weir_clamp(exponent, -MOST_EXPONENT, MOST_EXPONENT);
+    solver.scale = ldexp(options->largest ? -1 : 1, -exponent);
+    solver.norm = solver.facts.largest * fabs(solver.scale);
+
+    int64_t limit = options->max_passes;
+    if (limit == 0)
+        limit = DEFAULT_PASSES + DEFAULT_PASSES_PER_PAIR * (int64_t)options->count;
+    /* Measuring takes up to two passes a block. */
+    solver.pass_limit = limit - 2 * weir_divide_up(options->count, solver.plan.width);
+    solver.pass_limit = weir_max(solver.pass_limit, 1);
+    return solver;
+}
+
+weir_status eig_solver_close(eig_solver *solver)
+{
+    weir_stream_release(solver->diagonal);
+    eig_tall_clear(&solver->locked);
+    weir_laf_destroy(solver->laf);
+    free(solver->pairs);
+    weir_budget_refund(solver->session, solver->plan.dense_bytes);
+    return solver->status;
+}
 
 eig_dense eig_dense_create(int64_t rows, int64_t cols)
 {

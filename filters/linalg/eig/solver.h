@@ -21,6 +21,7 @@ typedef struct eig_pair {
 } eig_pair;
 
 typedef struct eig_solver {
+    weir_session *session;
     weir_laf *laf;
     weir_matrix_facts facts;
     weir_eig_options options;
@@ -38,6 +39,11 @@ typedef struct eig_solver {
     eig_pair *pairs; /* theirs, ascending */
     int64_t certain; /* no eigenvalue is missing among this many leading pairs */
 } eig_solver;
+
+/* Takes over the matrix. The options must be valid. Close the solver whatever its status. */
+eig_solver eig_solver_open(weir_session *session, weir_matrix *matrix,
+                           const weir_eig_options *options);
+weir_status eig_solver_close(eig_solver *solver); /* returns its status */
 
 /* A window on a row-major matrix. */
 typedef struct eig_dense {

@@ -12,6 +12,7 @@ enum {
     FIRST_STEPS = 24,
     MORE_STEPS = 12,
     MOST_STEPS = 96,
+    MOST_OUTLIERS = 16,
 };
 
 typedef struct recurrence {
@@ -51,13 +52,31 @@ static double residual(const recurrence *r, const eig_ritz *ritz, int64_t node)
     return fabs(r->coupling * *eig_at(ritz->vectors, r->steps - 1, node));
 }
 
+/* About the number of eigenvalues that a node stands for. */
+static double node_weight(const eig_solver *solver, const eig_ritz *ritz, int64_t node)
+{
+    double share = *eig_at(ritz->vectors, 0, node);
+    return share * share * (double)(solver->facts.rows - solver->locked.columns);
+}
+
+/* Whether a few values far above the rest make up the spectrum's width. A filter would pay for all
+ * of that width, but plain Lanczos is rid of them in a few steps. */
+static bool has_far_outliers(const eig_solver *solver, const eig_ritz *ritz)
+{
+    int64_t last = ritz->vectors.cols - 1;
+    int64_t body = last;
+    double above = node_weight(solver, ritz, last);
+    while (body > 0 && above < MOST_OUTLIERS)
+        above += node_weight(solver, ritz, --body);
+    return ritz->values[last] - ritz->values[0] > 1000 * (ritz->values[body] - ritz->values[0]);
+}
+
 /* The eigenvalues that a block would see at a node. One that has converged is a single value,
  * however heavy; a light one beside it is its ghost, which rounding has brought back. */
 static double population(const eig_solver *solver, const recurrence *r, const eig_ritz *ritz,
                          int64_t node)
 {
-    double share = *eig_at(ritz->vectors, 0, node);
-    double weight = share * share * (double)(solver->facts.rows - solver->locked.columns);
+    double weight = node_weight(solver, ritz, node);
     if (weight < 1e-6)
         return 0;
     if (residual(r, ritz, node) < 1e-2 * (ritz->values[node + 1] - ritz->values[node]))
@@ -92,8 +111,15 @@ static bool estimate(eig_solver *solver, const recurrence *r, eig_spectrum *spec
         below = reached;
         passed += here;
     }
+    /* A cut that is too low costs much more than one that is too high. Nodes closer than these
+     * steps would normally resolve are an isolated cluster, which must stay below the cut whole. */
+    double resolution = (nodes[last] - nodes[0]) / (double)(4 * r->steps * r->steps);
+    spectrum->cut = spectrum->lowest + fmax(1.6 * (spectrum->cut - spectrum->lowest), resolution);
+    bool lopsided = has_far_outliers(solver, &ritz);
+    if (lopsided)
+        *spectrum = (eig_spectrum){0};
     eig_ritz_destroy(&ritz);
-    return node > 0;
+    return node > 0 || lopsided;
 }
 
 eig_spectrum eig_survey(eig_solver *solver)
