@@ -26,6 +26,12 @@ WEIR_SHARED double weir_spmm_term(weir_spmm_mode mode, bool on_diagonal, double 
     return mode == WEIR_SPMM_ABSOLUTE ? fabs(entry * x) : entry * x;
 }
 
+WEIR_SHARED double weir_axpby_value(double a, const double *x, double b, const double *y,
+                                    int64_t index)
+{
+    return y ? a * x[index] + b * y[index] : a * x[index];
+}
+
 WEIR_SHARED double weir_jacobi_value(double x, double diagonal, double shift, double least)
 {
     double distance = fabs(diagonal - shift);

@@ -16,11 +16,17 @@ typedef struct weir_backend {
     void (*fill)(const weir_fill *fill, void *stream);
 } weir_backend;
 
-/* A reduction on the GPU leaves at most this many partial results in its scratch. */
 enum {
     WEIR_REDUCE_MAX_PARTS = 512,
     WEIR_REDUCE_MAX_DOUBLES = 32 * 1024,
 };
+
+/* The scratch that a reduction on the GPU has for its partial results. */
+static inline int64_t weir_reduce_doubles(int64_t values)
+{
+    int64_t doubles = values * WEIR_REDUCE_MAX_PARTS;
+    return doubles < WEIR_REDUCE_MAX_DOUBLES ? doubles : WEIR_REDUCE_MAX_DOUBLES;
+}
 
 #ifdef __cplusplus
 extern "C" {

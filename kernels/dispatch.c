@@ -29,7 +29,7 @@ __attribute__((constructor)) static void choose_cpu_backend(void)
 
 static const weir_backend *backend_for(const void *stream)
 {
-#ifdef WEIR_HAVE_CUDA_KERNELS
+#ifdef WEIR_HAVE_CUDA
     if (stream)
         return &weir_backend_cuda;
 #endif
@@ -44,10 +44,7 @@ const char *weir_kernels_isa(void)
 
 int64_t weir_kernel_reduce_scratch(int64_t values)
 {
-    int64_t doubles = values * WEIR_REDUCE_MAX_PARTS;
-    if (doubles > WEIR_REDUCE_MAX_DOUBLES)
-        doubles = WEIR_REDUCE_MAX_DOUBLES;
-    return doubles * (int64_t)sizeof(double);
+    return weir_reduce_doubles(values) * (int64_t)sizeof(double);
 }
 
 void weir_kernel_spmm(const weir_spmm *product, void *stream)

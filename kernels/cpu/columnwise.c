@@ -39,7 +39,7 @@ void WEIR_PER_ISA(weir_axpby)(const weir_columnwise *operation, void *stream)
         int64_t count = run_values(operation, row);
 #pragma omp simd
         for (int64_t i = 0; i < count; i++)
-            out[start + i] = y ? a[i] * x[start + i] + b[i] * y[start + i] : a[i] * x[start + i];
+            out[start + i] = weir_axpby_value(a[i], x, b[i], y, start + i);
     }
 }
 
