@@ -38,4 +38,7 @@ weir_status weir_output_commit(weir_output *output);
 /* Closes the file, and removes it unless it was committed. Takes NULL. */
 void weir_output_destroy(weir_output *output);
 
+/* Removes every uncommitted output of this process. Safe in the handler of a fatal signal. */
+void weir_output_abandon_all(void);
+
 #endif

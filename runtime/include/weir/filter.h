@@ -114,7 +114,8 @@ int weir_task_input_count(const weir_task *task);
 weir_view weir_task_input(const weir_task *task, int input); /* read-only */
 weir_view weir_task_output(const weir_task *task, int output);
 
-/* The rows that this call covers: the task's, or its ACCUMULATE region, or a slice of either. */
+/* The task's rows. For a divisible filter, this call's slice of them or of its ACCUMULATE region.
+ */
 weir_region weir_task_rows(const weir_task *task);
 
 /* The scratch that `describe` asked for: uninitialised, 64-byte aligned, on the task's device. */

@@ -55,7 +55,7 @@ uint64_t weir_hash(const void *data, int64_t bytes, uint64_t seed);
 /* Seconds on a monotonic clock. */
 double weir_now(void);
 
-/* A size as options take it, rounded up: "300K", "1.5G". Use as `weir_size(bytes).text`. */
+/* A size as options take it, rounded up: "300K", "12G". Use as `weir_size(bytes).text`. */
 typedef struct weir_size_text {
     char text[24];
 } weir_size_text;

@@ -1,0 +1,163 @@
+/* Outputs are written under a temporary name and renamed when whole, so a name never holds a part
+ * of a result, and the file that it held before survives any failure. */
+#include "dataservice/output.h"
+
+#include "dataservice/file.h"
+#include "dataservice/service.h"
+
+#include <weir/collective.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    NAME_ATTEMPTS = 100
+};
+
+static weir_output *_Atomic unfinished;
+
+weir_status output_fail(const weir_output *output, int error)
+{
+    return weir_fail(WEIR_FAILED, "%s: cannot write: %s", output->path, strerror(error));
+}
+
+static weir_status refuse(const weir_output *output, const char *reason)
+{
+    return weir_fail(WEIR_BAD_INPUT, "%s: cannot write there: %s", output->path, reason);
+}
+
+static int open_temporary(weir_output *output)
+{
+    const char *slash = strrchr(output->target, '/');
+    int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+    errno = EEXIST;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS && errno == EEXIST; attempt++) {
+        int length = snprintf(output->temporary, sizeof output->temporary, "%.*sweir-%d-%d.partial",
+                              folder_length, output->target, (int)getpid(), attempt);
+        errno = ENAMETOOLONG;
+        int descriptor = length < PATH_MAX
+                             ? open(output->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                             : -1;
+        if (descriptor >= 0)
+            return descriptor;
+    }
+    return -1;
+}
+
+static weir_status create_temporary(weir_output *output)
+{
+    struct stat old;
+    bool replaces = stat(output->path, &old) == 0;
+    if (!replaces && (errno != ENOENT || output->path[0] == '\0'))
+        return refuse(output, strerror(errno));
+    if (replaces && !S_ISREG(old.st_mode))
+        return refuse(output, "it is not a regular file");
+    if (replaces && access(output->path, W_OK) != 0)
+        return refuse(output, strerror(errno));
+    output->target = replaces ? realpath(output->path, NULL) : weir_format("%s", output->path);
+    output->descriptor = output->target ? open_temporary(output) : -1;
+    if (output->descriptor < 0)
+        return errno == ENOSPC ? output_fail(output, errno) : refuse(output, strerror(errno));
+    output->owns_temporary = true;
+    output->next = unfinished;
+    unfinished = output;
+    if (replaces)
+        fchmod(output->descriptor, old.st_mode & ACCESSPERMS);
+    return WEIR_OK;
+}
+
+static weir_status join_temporary(weir_output *output)
+{
+    if (output->descriptor < 0)
+        output->descriptor = open(output->temporary, O_WRONLY | O_CLOEXEC);
+    return output->descriptor < 0 ? refuse(output, "not all ranks share that folder") : WEIR_OK;
+}
+
+weir_status weir_output_create(weir_session *session, const char *path, weir_output **made)
+{
+    weir_output *output = weir_allocate(1, sizeof *output);
+    output->session = session;
+    output->path = weir_format("%s", path);
+    output->descriptor = -1;
+    weir_status status =
+        weir_agree(session, session->resources.rank == 0 ? create_temporary(output) : WEIR_OK);
+    if (status == WEIR_OK)
+        status = weir_broadcast(session, output->temporary, sizeof output->temporary);
+    if (status == WEIR_OK)
+        status = weir_agree(session, join_temporary(output));
+    if (status != WEIR_OK)
+        weir_output_destroy(output);
+    *made = status == WEIR_OK ? output : NULL;
+    return status;
+}
+
+weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes)
+{
+    int error = write_fully(output->descriptor, offset, data, bytes);
+    if (error)
+        return output_fail(output, error);
+    output->session->data->written_bytes += bytes;
+    /* Starting the write-back now lets it overlap the work, and leaves less for the commit. */
+    if (bytes >= WEIR_MIB)
+        sync_file_range(output->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
+    return WEIR_OK;
+}
+
+static void disown_temporary(weir_output *output)
+{
+    weir_output *_Atomic *link = &unfinished;
+    while (*link != output)
+        link = &(*link)->next;
+    *link = output->next;
+    output->owns_temporary = false;
+}
+
+static weir_status give_name(weir_output *output)
+{
+    if (rename(output->temporary, output->target) != 0)
+        return output_fail(output, errno);
+    disown_temporary(output);
+    int folder = open(dirname(output->temporary), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    return WEIR_OK;
+}
+
+weir_status weir_output_commit(weir_output *output)
+{
+    weir_session *session = output->session;
+    weir_status status =
+        weir_agree(session, fsync(output->descriptor) == 0 ? WEIR_OK : output_fail(output, errno));
+    if (status == WEIR_OK)
+        status = weir_agree(session, output->owns_temporary ? give_name(output) : WEIR_OK);
+    return status;
+}
+
+void weir_output_destroy(weir_output *output)
+{
+    if (!output)
+        return;
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->owns_temporary) {
+        unlink(output->temporary);
+        disown_temporary(output);
+    }
+    free(output->path);
+    free(output->target);
+    free(output);
+}
+
+void weir_output_abandon_all(void)
+{
+    for (weir_output *output = unfinished; output; output = output->next)
+        unlink(output->temporary);
+}

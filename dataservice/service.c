@@ -1,0 +1,125 @@
+/* The data service's life, its failure state, and the loop that drives disk and network. */
+#include "dataservice/service.h"
+
+#include "dataservice/disk.h"
+#include "dataservice/protocol.h"
+#include "dataservice/scratch.h"
+#include "runtime/transport.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* MPI has nothing to sleep on, so a rank that expects a message spins this long before it naps. */
+static const double spin_seconds = 2e-3;
+static const double shortest_nap = 50e-6;
+static const double longest_nap = 1e-3;
+
+weir_status data_create(weir_session *session)
+{
+    struct data_service *data = weir_allocate(1, sizeof *data);
+    session->data = data;
+    data->session = session;
+    data_set_host_limit(data);
+    data->scratch = scratch_create(session);
+    data->protocol = protocol_create(data);
+    return disk_create(data, &data->disk);
+}
+
+void data_destroy(struct data_service *data)
+{
+    if (!data)
+        return;
+    disk_destroy(data->disk);
+    protocol_destroy(data->protocol);
+    scratch_destroy(data->scratch);
+    if (data->device)
+        data->device->destroy(data->device);
+    pool_destroy(&data->pool);
+    for (int tier = 0; tier < TIERS; tier++)
+        free(data->tiers[tier].victims);
+    free(data);
+}
+
+void data_attach_device(struct data_service *data, struct device *device)
+{
+    data->device = device;
+    data->tiers[TIER_DEVICE].limit = data->session->resources.gpu_memory;
+}
+
+bool data_fail(struct data_service *data, weir_status status)
+{
+    if (status != WEIR_OK && data->failure == WEIR_OK) {
+        data->failure = status;
+        data->failure_is_ours = true;
+        snprintf(data->message, sizeof data->message, "%s", weir_error_message());
+    }
+    return status != WEIR_OK;
+}
+
+weir_status data_failure(const struct data_service *data)
+{
+    return data->failure == WEIR_OK ? WEIR_OK : weir_fail(data->failure, "%s", data->message);
+}
+
+bool data_poll(struct data_service *data)
+{
+    bool moved = disk_poll(data->disk);
+    if (data->session->resources.ranks > 1)
+        moved |= protocol_poll(data->protocol);
+    return moved;
+}
+
+enum activity data_activity(const struct data_service *data)
+{
+    if (transport_pending(data->session->transport) > 0)
+        return ACTIVITY_MESSAGES;
+    if (data->session->resources.ranks > 1)
+        return ACTIVITY_LISTENING;
+    return disk_busy(data->disk) ? ACTIVITY_DISK : ACTIVITY_NONE;
+}
+
+void data_rest(struct data_service *data, enum activity activity, double idle_seconds)
+{
+    double nap = idle_seconds / 16;
+    if (activity == ACTIVITY_MESSAGES && idle_seconds < spin_seconds)
+        sched_yield();
+    else if (activity == ACTIVITY_DISK)
+        disk_wait(data->disk, 1.0);
+    else
+        disk_wait(data->disk, nap < shortest_nap  ? shortest_nap
+                              : nap < longest_nap ? nap
+                                                  : longest_nap);
+}
+
+void data_rouse(struct data_service *data)
+{
+    disk_rouse(data->disk);
+}
+
+void data_wait(struct data_service *data, double *idle_since)
+{
+    if (data_poll(data)) {
+        *idle_since = 0;
+        return;
+    }
+    double now = weir_now();
+    if (*idle_since == 0)
+        *idle_since = now;
+    data_rest(data, data_activity(data), now - *idle_since);
+}
+
+weir_status data_allocate(struct data_service *data, enum tier tier, int64_t size, void **buffer)
+{
+    if (tier == TIER_DEVICE)
+        return data->device->allocate(data->device, size, buffer);
+    return pool_allocate(&data->pool, size, buffer);
+}
+
+void data_release(struct data_service *data, enum tier tier, void *buffer, int64_t size)
+{
+    if (buffer && tier == TIER_DEVICE)
+        data->device->release(data->device, buffer, size);
+    else if (buffer)
+        pool_release(&data->pool, buffer, size);
+}

@@ -1,0 +1,120 @@
+/* Which rows each task touches, and from that, the rank where it runs. */
+#include "runtime/graph.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct question {
+    weir_route route; /* first, so that weir_route_add finds the rest */
+    const weir_description *description;
+    struct region_list *regions;
+    int64_t first_region;
+    bool outside;
+};
+
+void weir_route_add(weir_route *route, weir_region region)
+{
+    struct question *question = (struct question *)route;
+    struct region_list *regions = question->regions;
+    if (region.rows == 0)
+        return;
+    if (!description_contains(question->description, region)) {
+        question->outside = true;
+        return;
+    }
+    if (regions->count > question->first_region) {
+        weir_region *last = &regions->items[regions->count - 1];
+        if (last->first_row + last->rows == region.first_row) {
+            last->rows += region.rows;
+            return;
+        }
+    }
+    *WEIR_APPEND(regions->items, regions->count) = region;
+}
+
+weir_status node_regions(const weir_graph *graph, const struct node *node, int connection,
+                         int64_t task, struct region_list *regions)
+{
+    const weir_port *port = node_port(node, connection);
+    const weir_description *description = &graph->streams[node->streams[connection]].description;
+    int stream = connection < node->input_count ? connection : connection - node->input_count;
+    struct question question = {
+        {node->params, task, port, stream}, description, regions, regions->count};
+
+    if (port->access == WEIR_REGIONS || port->access == WEIR_ACCUMULATE) {
+        node->filter->route(&question.route);
+    } else if (port->access == WEIR_BROADCAST || port->access == WEIR_REDUCE) {
+        weir_route_add(&question.route, (weir_region){0, description->rows});
+    } else {
+        weir_region rows = weir_layout_block(description->layout, task);
+        int64_t halo = port->access == WEIR_HALO ? node->halo : 0;
+        weir_route_add(&question.route, region_widen(rows, halo, description->rows));
+    }
+    if (question.outside)
+        return weir_fail(WEIR_BAD_INPUT,
+                         "task %" PRId64 " routes port '%s' outside its %" PRId64 " rows", task,
+                         port->name, description->rows);
+    return WEIR_OK;
+}
+
+static void weigh_region(const struct graph_stream *stream, weir_region rest, int64_t *bytes)
+{
+    const weir_layout *layout = stream->description.layout;
+    while (rest.rows > 0) {
+        weir_region part;
+        int home = layout->homes[layout_take(layout, &rest, &part)];
+        if (home != HOME_EVERYWHERE)
+            bytes[home] += part.rows * stream->row_bytes;
+    }
+}
+
+/* Adds up, for each rank, the bytes that it holds of a task's inputs. Broadcast inputs are left
+ * out: they travel to a rank once, however many tasks run there. */
+static weir_status weigh_task(const weir_graph *graph, const struct node *node, int64_t task,
+                              int64_t *bytes)
+{
+    struct region_list regions = {0};
+    weir_status status = WEIR_OK;
+    for (int input = 0; input < node->input_count && status == WEIR_OK; input++) {
+        if (node_port(node, input)->access == WEIR_BROADCAST)
+            continue;
+        regions.count = 0;
+        status = node_regions(graph, node, input, task, &regions);
+        for (int64_t r = 0; r < regions.count; r++)
+            weigh_region(&graph->streams[node->streams[input]], regions.items[r], bytes);
+    }
+    free(regions.items);
+    return status;
+}
+
+weir_status node_place(const weir_graph *graph, struct node *node, const weir_layout *cut,
+                       int64_t count)
+{
+    int ranks = weir_session_resources(graph->session)->ranks;
+    int64_t *rows = weir_allocate(count, sizeof *rows);
+    int *homes = weir_allocate(count, sizeof *homes);
+    int64_t *bytes = weir_allocate(ranks, sizeof *bytes);
+    int64_t *load = weir_allocate(ranks, sizeof *load);
+    weir_status status = WEIR_OK;
+
+    for (int64_t task = 0; task < count && status == WEIR_OK; task++) {
+        memset(bytes, 0, (size_t)ranks * sizeof *bytes);
+        if (ranks > 1)
+            status = weigh_task(graph, node, task, bytes);
+        int best = 0;
+        for (int rank = 1; rank < ranks; rank++)
+            if (bytes[rank] > bytes[best] ||
+                (bytes[rank] == bytes[best] && load[rank] < load[best]))
+                best = rank;
+        homes[task] = best;
+        load[best]++;
+        rows[task] = cut ? weir_layout_block(cut, task).rows : 1;
+    }
+    node->tasks = weir_layout_create(count, rows, homes);
+    free(rows);
+    free(homes);
+    free(bytes);
+    free(load);
+    return status;
+}

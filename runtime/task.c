@@ -1,0 +1,52 @@
+/* What a filter's functions can ask of their task. */
+#include "runtime/task.h"
+
+const void *weir_task_params(const weir_task *task)
+{
+    return task->params;
+}
+
+int64_t weir_task_index(const weir_task *task)
+{
+    return task->index;
+}
+
+int weir_task_input_count(const weir_task *task)
+{
+    return task->input_count;
+}
+
+weir_view weir_task_input(const weir_task *task, int input)
+{
+    return task->inputs[input];
+}
+
+weir_view weir_task_output(const weir_task *task, int output)
+{
+    return task->outputs[output];
+}
+
+weir_region weir_task_rows(const weir_task *task)
+{
+    return task->rows;
+}
+
+void *weir_task_scratch(const weir_task *task)
+{
+    return task->scratch;
+}
+
+void *weir_task_stream(const weir_task *task)
+{
+    return task->stream;
+}
+
+bool weir_task_is_first(const weir_task *task, int output)
+{
+    return task->first[output];
+}
+
+void weir_task_shrink(weir_task *task, int output, int64_t rows)
+{
+    task->kept_rows[output] = rows;
+}

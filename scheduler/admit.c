@@ -1,0 +1,227 @@
+/* Admission: picks a step's device, sizes its scratch, reserves its whole working set and starts
+ * its loads. Admitting ahead of the workers is the prefetch. */
+#include "scheduler/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LEAST_CHUNK_BYTES = 96 << 10, /* less is not worth waking a worker for */
+    MOST_CHUNK_BYTES = 4 << 20,   /* more would leave peers and the disk unattended for too long */
+    CHUNKS_PER_WORKER = 8,
+    MOST_CHUNKS = 4096,
+    MOST_AHEAD_BYTES = 256 << 20,
+};
+
+static int64_t scratch_size(int64_t bytes)
+{
+    return bytes > 0 ? pool_size(bytes) : 0;
+}
+
+static bool try_device(struct job *job)
+{
+    const struct run *run = job->run;
+    if (!run->data->device || job->step->kind != STEP_TASK)
+        return false;
+    int64_t scratch =
+        scratch_size(stage_device_bytes(job->stage, run->graph, job->step->rows.rows));
+    if (job->stage->runs_on_gpu &&
+        job->step->block_bytes + scratch <= run->data->tiers[TIER_DEVICE].limit) {
+        job->tier = TIER_DEVICE;
+        job->scratch_size = scratch;
+        return true;
+    }
+    if (run->scheduler->options.device == WEIR_DEVICE_GPU)
+        scheduler_notice(run->scheduler,
+                         weir_format("'%s' stays on the CPU: %s",
+                                     run->graph->nodes[job->stage->first_node].filter->name,
+                                     job->stage->runs_on_gpu ? "a task is larger than --gpu-memory"
+                                                             : "it has no GPU function"));
+    return false;
+}
+
+static int64_t touched_bytes(const struct job *job)
+{
+    int64_t bytes = 0;
+    for (int o = 0; o < job->stage->operand_count; o++)
+        bytes += job->uses[o].rows.rows *
+                 job->run->graph->streams[job->stage->operands[o].stream].row_bytes;
+    return bytes;
+}
+
+/* Cuts a CPU task for the workers. Its scratch grows with the lanes and chunks, so there are only
+ * as many as leave room for the next job; one of each always fits. */
+static void cut_chunks(struct job *job)
+{
+    const struct stage *stage = job->stage;
+    int64_t rows = job->step->rows.rows;
+    int64_t workers = job->run->data->session->resources.threads;
+    int64_t chunks = 1;
+    if (stage->divisible) {
+        int64_t bytes = touched_bytes(job);
+        int64_t shares =
+            workers > 1 ? weir_min(bytes / LEAST_CHUNK_BYTES, CHUNKS_PER_WORKER * workers) : 1;
+        chunks = weir_clamp(weir_max(shares, bytes / MOST_CHUNK_BYTES), 1, MOST_CHUNKS);
+    }
+    int64_t spare =
+        (job->run->data->tiers[TIER_HOST].limit - job->step->block_bytes) / 4 - PAGE_BYTES;
+    chunks = weir_clamp(spare / weir_max(stage->partial_bytes, 1), 1, chunks);
+    job->chunk_rows = weir_round_up(weir_max(weir_divide_up(rows, chunks), 1), stage->grain);
+    job->chunks = (int)weir_max(weir_divide_up(rows, job->chunk_rows), 1);
+    int64_t lanes = stage->lane_bytes > 0 ? spare / stage->lane_bytes : workers;
+    job->lanes = (int)weir_clamp(lanes, 1, weir_min(workers, job->chunks));
+    job->scratch_size =
+        scratch_size(job->lanes * stage->lane_bytes + job->chunks * stage->partial_bytes);
+}
+
+static void prepare(struct run *run, struct job *job)
+{
+    const struct step *step = &run->plan->steps[run->admitted];
+    if (job->binding_capacity < step->use_count) {
+        free(job->bindings);
+        job->bindings = weir_allocate(step->use_count, sizeof *job->bindings);
+        job->binding_capacity = step->use_count;
+    }
+    *job = (struct job){
+        .run = run,
+        .step = step,
+        .stage = &run->plan->stages[step->stage],
+        .uses = step->use_count > 0 ? &run->plan->uses[step->first_use] : NULL,
+        .tier = TIER_HOST,
+        .bindings = job->bindings,
+        .binding_capacity = job->binding_capacity,
+        .chunk_rows = step->rows.rows,
+        .chunks = 1,
+        .lanes = 1,
+    };
+    for (int64_t u = 0; u < step->use_count; u++) {
+        int64_t slot = job->uses[u].slot;
+        job->bindings[u] =
+            (struct binding){.block = slot == NO_SLOT ? NULL : run->slots[slot].block};
+    }
+    if (!try_device(job) && step->kind == STEP_TASK)
+        cut_chunks(job);
+}
+
+/* A job holds its own tier's copies, and those of the other tier that its inputs pass through. */
+static void pin_tier(struct job *job, enum tier tier)
+{
+    for (int64_t u = 0; u < job->step->use_count; u++) {
+        struct block *block = job->bindings[u].block;
+        if (!block)
+            continue;
+        bool passes = use_needs_content(&job->uses[u]) && !block->copies[job->tier].promised &&
+                      (tier == TIER_HOST || block->copies[TIER_DEVICE].promised);
+        if (tier == job->tier || passes) {
+            block_pin(block, tier);
+            job->bindings[u].pinned[tier] = true;
+        }
+    }
+}
+
+static bool must_load(const struct job *job, int64_t u)
+{
+    const struct block *block = job->bindings[u].block;
+    return block && use_needs_content(&job->uses[u]) && !block->copies[TIER_HOST].promised &&
+           !block->copies[TIER_DEVICE].promised;
+}
+
+/* A step that would keep a worker busy goes in at any cost. Beyond that, steps go in only up to a
+ * share of the budget, and evict only if they have a transfer to overlap with the work. */
+static bool find_room(const struct job *job, enum tier tier, int64_t need)
+{
+    const struct run *run = job->run;
+    const struct tier_budget *budget = &run->data->tiers[tier];
+    bool shared = job->step->kind == STEP_TASK && job->stage->divisible;
+    if (run->working > (shared ? 1 : run->data->session->resources.threads)) {
+        if (tier == TIER_HOST &&
+            run->fresh_bytes + need > weir_min(budget->limit / 4, MOST_AHEAD_BYTES))
+            return false;
+        bool transfers = job->step->kind == STEP_GATHER;
+        for (int64_t u = 0; u < job->step->use_count && !transfers; u++)
+            transfers = must_load(job, u);
+        if (!transfers)
+            return budget->used + need <= budget->limit;
+    }
+    return data_make_room(run->data, tier, need);
+}
+
+static bool reserve_tier(struct job *job, enum tier tier)
+{
+    struct data_service *data = job->run->data;
+    int64_t need = tier == job->tier ? job->scratch_size : 0;
+    for (int64_t u = 0; u < job->step->use_count; u++)
+        if (job->bindings[u].pinned[tier])
+            need += block_need(job->bindings[u].block, tier);
+    if (need > 0 && !find_room(job, tier, need))
+        return false;
+
+    for (int64_t u = 0; u < job->step->use_count; u++)
+        if (job->bindings[u].pinned[tier])
+            block_hold(job->bindings[u].block, tier);
+    if (tier == job->tier) {
+        data_use(data, tier, job->scratch_size);
+        job->scratch_reserved = true;
+    }
+    if (tier == TIER_HOST)
+        job->fresh_bytes = need;
+    return true;
+}
+
+static void promise_copies(struct job *job)
+{
+    for (int64_t u = 0; u < job->step->use_count; u++) {
+        struct block *block = job->bindings[u].block;
+        if (!block)
+            continue;
+        if (must_load(job, u)) {
+            block->copies[TIER_HOST].promised = true;
+            block_load(block);
+        }
+        block->copies[job->tier].promised = true;
+        if (job->uses[u].mode != USE_READ)
+            block->copies[other_tier(job->tier)].promised = false;
+        run_foresee(job->run, job->uses[u].slot, job->uses[u].next_use);
+    }
+}
+
+bool job_admit(struct run *run)
+{
+    if (run->admitted == weir_min(run->plan->step_count, run->oldest + run->window))
+        return false;
+    struct job *job = run_job(run, run->admitted);
+    if (job->state == JOB_NEW || job->state == JOB_RETIRED) {
+        prepare(run, job);
+        pin_tier(job, TIER_DEVICE);
+        job->state = JOB_PINNED_DEVICE;
+    }
+    /* The device comes first, because making room there may take room on the host. */
+    if (job->state == JOB_PINNED_DEVICE) {
+        if (!reserve_tier(job, TIER_DEVICE))
+            return false;
+        pin_tier(job, TIER_HOST);
+        job->state = JOB_PINNED_HOST;
+    }
+    if (!reserve_tier(job, TIER_HOST))
+        return false;
+    promise_copies(job);
+    job->state = JOB_WAITING;
+    run->admitted++;
+    run->working += job->step->kind != STEP_GATHER;
+    run->fresh_bytes += job->fresh_bytes;
+    return true;
+}
+
+void job_release(struct job *job)
+{
+    struct data_service *data = job->run->data;
+    for (int64_t u = 0; u < job->step->use_count; u++)
+        for (enum tier tier = 0; tier < TIERS; tier++)
+            if (job->bindings[u].pinned[tier])
+                block_unpin(job->bindings[u].block, tier);
+    data_release(data, job->tier, job->scratch, job->scratch_size);
+    if (job->scratch_reserved)
+        data_use(data, job->tier, -job->scratch_size);
+    free(job->lane_taken);
+    job->state = JOB_RETIRED;
+}

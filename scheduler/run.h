@@ -1,0 +1,133 @@
+/* One run of a plan. A step becomes a job when it is admitted, which is strictly in plan order.
+ *
+ * Admission reserves all that the job will need and starts its loads. The earliest unfinished step
+ * of the whole job therefore either has its memory, or is first in line on a rank where nothing
+ * else holds any. So it can always run, and a run cannot deadlock.
+ *
+ * Everything here is called under the workers' lock, except chunk_execute. */
+#ifndef WEIR_SCHEDULER_RUN_H
+#define WEIR_SCHEDULER_RUN_H
+
+#include "scheduler/scheduler.h"
+
+enum job_state {
+    JOB_NEW,
+    JOB_PINNED_DEVICE, /* these two wait for room in a tier */
+    JOB_PINNED_HOST,
+    JOB_WAITING,  /* admitted; its inputs are not all there */
+    JOB_RUNNING,  /* chunks or pieces are out */
+    JOB_FINISHED, /* its partials wait for their turn */
+    JOB_RETIRED,
+};
+
+/* What one use of the step means in this run. */
+struct binding {
+    struct block *block; /* borrowed from the slot; NULL if the use has none */
+    bool pinned[TIERS];
+    weir_view view;
+    int64_t scratch_offset; /* of a fused slice in its lane, or of a partial in its chunk's */
+    int64_t kept_rows;
+};
+
+struct job {
+    struct run *run;
+    const struct step *step;
+    const struct stage *stage;
+    const struct use *uses;
+    enum job_state state;
+    enum tier tier;
+    struct binding *bindings;
+    int64_t binding_capacity;
+    int64_t fresh_bytes; /* that admitting it added to the host tier */
+
+    char *scratch; /* the lanes, then each chunk's partials */
+    int64_t scratch_size;
+    bool scratch_reserved;
+
+    /* A chunk is the rows that a worker takes at once, and a lane the scratch that it works in. */
+    int64_t chunk_rows;
+    int chunks, chunks_taken, lanes;
+    bool *lane_taken;
+    int64_t outstanding; /* chunks or pieces that are out */
+};
+
+struct slot_state {
+    struct block *block; /* a reference, until nothing more is due */
+    int64_t reads, remote_bytes;
+};
+
+struct run {
+    struct scheduler *scheduler;
+    struct data_service *data;
+    const weir_graph *graph;
+    const struct plan *plan;
+    struct slot_state *slots;
+
+    struct job *jobs; /* a ring: step s is job s % window */
+    int64_t window;
+    int64_t oldest, admitted; /* steps before `oldest` are retired */
+    int64_t working;          /* admitted jobs that need a worker or the device */
+    int64_t fresh_bytes;      /* of the admitted jobs */
+    int64_t chunks_out;
+    int64_t offered; /* chunks that became ready and that no worker was woken for */
+    bool changed;    /* something ended since the jobs were last looked at */
+    bool drained;    /* a failure has woken every waiter */
+};
+
+struct chunk {
+    struct job *job;
+    int number, lane;
+    double seconds;
+};
+
+static inline struct job *run_job(const struct run *run, int64_t step)
+{
+    return &run->jobs[step % run->window];
+}
+
+/* Binds the graph's arrays to the plan, and makes arrays of the streams that it keeps. */
+struct run *run_create(weir_graph *graph, const struct plan *plan);
+void run_destroy(struct run *run);
+
+/* Polls, admits, starts and retires. Returns whether anything happened. */
+bool run_advance(struct run *run);
+
+/* Whether all steps are retired, or the run has failed and no worker is still in it. */
+bool run_is_over(const struct run *run);
+
+bool run_take_chunk(struct run *run, struct chunk *chunk);
+void run_finish_chunk(struct run *run, const struct chunk *chunk, weir_status status);
+
+/* Records that a read of a slot, or with `reads` 0 a write, has ended. */
+void run_settle_slot(struct run *run, int64_t slot, int64_t reads);
+
+/* Tells eviction when a slot's block is needed next. */
+void run_foresee(const struct run *run, int64_t slot, int64_t next_use);
+
+/* Tries to admit the next step. */
+bool job_admit(struct run *run);
+
+/* Takes a job as far as it can go for now. */
+void job_advance(struct job *job);
+
+/* Gives back a job's pins and scratch. */
+void job_release(struct job *job);
+
+/* Calls the filters on a chunk. A job on the device is a single chunk. */
+weir_status chunk_execute(struct chunk *chunk);
+
+/* Folds `bytes` of a partial of a stream into another. */
+void merge_partial(const struct graph_stream *stream, void *into, const void *from, int64_t bytes);
+
+static inline bool use_needs_content(const struct use *use)
+{
+    return use->mode == USE_READ || use->part > 0;
+}
+
+static inline char *job_partial(const struct job *job, int chunk, const struct binding *binding)
+{
+    return job->scratch + job->lanes * job->stage->lane_bytes + chunk * job->stage->partial_bytes +
+           binding->scratch_offset;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* The scheduler of one session: what lasts from run to run. */
+#ifndef WEIR_SCHEDULER_SCHEDULER_H
+#define WEIR_SCHEDULER_SCHEDULER_H
+
+#include "scheduler/plan.h"
+
+#include <weir/engine.h>
+
+struct scheduler {
+    weir_session *session;
+    weir_options options;
+    char *scratch;
+    int64_t cache_bytes;
+    struct workers *workers;
+    struct plan_cache plans;
+    struct map noticed; /* hashes of the notices given */
+    bool tried_gpu;
+
+    /* Each run counts its next uses from below those of all earlier runs, so that a block which
+     * the present plan never touches is evicted first, and the longest unused before the others. */
+    int64_t use_base;
+
+    double opened_at;
+    double compute_seconds;
+    int64_t tasks[TIERS];
+    int64_t plans_made;
+};
+
+/* Passes the user advice from rank 0, once for each text. Takes over the text. */
+void scheduler_notice(struct scheduler *scheduler, char *text);
+
+/* Collective. Makes a session that has no GPU use `device`, which it takes over. If any rank has
+ * none, no rank uses one. */
+weir_status scheduler_adopt_device(weir_session *session, struct device *device);
+
+#endif

@@ -1,0 +1,153 @@
+/* Opens and closes a session: settles the resources that all ranks will assume, starts the GPU when
+ * it is wanted, and adds up what was used. */
+#include "runtime/topology.h"
+#include "scheduler/workers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_THREADS = 4096,
+    FIXED_FOOTPRINT = 64 << 20, /* of a process, beside its budget */
+};
+
+/* Starting CUDA takes a few tenths of a second, which a shorter job would not win back. */
+static const double gpu_worthy_seconds = 0.5;
+
+int weir_process_rank(void)
+{
+    return transport_process_rank();
+}
+
+void weir_process_barrier(void)
+{
+    transport_process_barrier();
+}
+
+void scheduler_notice(struct scheduler *scheduler, char *text)
+{
+    struct key key = {(int64_t)weir_hash(text, (int64_t)strlen(text), 0)};
+    if (scheduler->options.notice && scheduler->session->resources.rank == 0 &&
+        map_find(&scheduler->noticed, key) < 0) {
+        map_add(&scheduler->noticed, key, 0);
+        scheduler->options.notice(text);
+    }
+    free(text);
+}
+
+static int64_t least_of_ranks(weir_session *session, int64_t value)
+{
+    value = -value;
+    transport_reduce(session->transport, TRANSPORT_MAXIMUM, &value, 1);
+    return -value;
+}
+
+static void settle_resources(struct scheduler *scheduler)
+{
+    weir_session *session = scheduler->session;
+    weir_resources *resources = &session->resources;
+    const weir_options *options = &scheduler->options;
+    struct topology topology = topology_discover(session->transport);
+
+    int64_t share = topology.node_memory / resources->node_ranks;
+    int64_t safe = weir_max(weir_min(share / 2, share - 2 * (int64_t)FIXED_FOOTPRINT), share / 8);
+    int64_t memory = options->memory > 0 ? options->memory : safe / WEIR_MIB * WEIR_MIB;
+    int64_t threads = options->threads > 0 ? options->threads : topology.own_cores;
+    resources->memory = least_of_ranks(session, memory);
+    resources->threads = (int)least_of_ranks(session, weir_min(threads, MOST_THREADS));
+    resources->block_bytes = least_of_ranks(session, weir_max(options->block_bytes, 0));
+    resources->node_cores = topology.node_cores;
+    resources->node_memory = topology.node_memory;
+    scheduler->cache_bytes = topology.cache_bytes;
+
+    if (resources->ranks > 1 && topology.bound_cores * 2 < topology.node_cores)
+        scheduler_notice(scheduler,
+                         weir_format("the launcher bound this node's ranks to %d of its %d cores; "
+                                     "to use them all, give mpirun --bind-to none",
+                                     topology.bound_cores, topology.node_cores));
+}
+
+weir_status scheduler_adopt_device(weir_session *session, struct device *device)
+{
+    int64_t asked = session->scheduler->options.gpu_memory;
+    int64_t safe = device ? device->free_bytes / 10 * 8 : 0;
+    int64_t most = device ? device->free_bytes / 20 * 19 : 0;
+    int64_t least = -(asked > 0 ? weir_min(asked, most) : safe);
+    weir_status status = weir_maximum(session, &least, 1);
+    if (device && status == WEIR_OK && least < 0) {
+        session->resources.gpu_memory = -least;
+        session->resources.gpu_name = device->name;
+        data_attach_device(session->data, device);
+    } else if (device) {
+        device->destroy(device);
+    }
+    return status;
+}
+
+static weir_status start_gpu(weir_session *session)
+{
+    struct scheduler *scheduler = session->scheduler;
+    struct device *device = NULL;
+    scheduler->tried_gpu = true;
+    weir_status status = device_open_cuda(transport_node_rank(session->transport),
+                                          session->resources.node_ranks, &device);
+    if (status != WEIR_OK && scheduler->options.device == WEIR_DEVICE_GPU)
+        return weir_fail(status, "no GPU can be used: %s; try --device cpu", weir_error_message());
+    return scheduler_adopt_device(session, device);
+}
+
+weir_status weir_session_expect(weir_session *session, double core_seconds)
+{
+    const struct scheduler *scheduler = session->scheduler;
+    double cores = (double)session->resources.threads * session->resources.ranks;
+    if (scheduler->options.device != WEIR_DEVICE_AUTO || scheduler->tried_gpu ||
+        session->data->device || core_seconds / cores < gpu_worthy_seconds)
+        return WEIR_OK;
+    return start_gpu(session);
+}
+
+weir_status weir_session_open(const weir_options *options, weir_session **opened)
+{
+    weir_session *session = weir_allocate(1, sizeof *session);
+    struct scheduler *scheduler = weir_allocate(1, sizeof *scheduler);
+    session->scheduler = scheduler;
+    scheduler->session = session;
+    scheduler->options = *options;
+    scheduler->opened_at = weir_now();
+    session->transport = transport_open(&session->resources);
+    settle_resources(scheduler);
+
+    const char *scratch = NULL;
+    weir_status status = data_create(session);
+    if (status == WEIR_OK)
+        status = topology_choose_scratch(options->scratch, &scratch);
+    if (status == WEIR_OK) {
+        scheduler->scratch = weir_format("%s", scratch);
+        session->resources.scratch = scheduler->scratch;
+        scheduler->workers = workers_create(session->data, session->resources.threads);
+    }
+    if (status == WEIR_OK && options->device == WEIR_DEVICE_GPU)
+        status = start_gpu(session);
+    status = weir_agree(session, status);
+    *opened = status == WEIR_OK ? session : NULL;
+    return status == WEIR_OK ? WEIR_OK : weir_session_close(session, status);
+}
+
+weir_status weir_session_close(weir_session *session, weir_status status)
+{
+    struct scheduler *scheduler = session->scheduler;
+    struct device *device = session->data->device;
+    if (status == WEIR_OK && device)
+        status = device->finish(device);
+    status = weir_agree(session, status);
+
+    workers_destroy(scheduler->workers);
+    plan_cache_destroy(&scheduler->plans);
+    map_destroy(&scheduler->noticed);
+    data_destroy(session->data);
+    transport_close(session->transport);
+    free(scheduler->scratch);
+    free(scheduler);
+    free(session);
+    return status;
+}

@@ -1,0 +1,172 @@
+/* All workers run one loop: move the run along, take a chunk, execute it. One with no chunk becomes
+ * the watcher of the disk and the network, if there is none yet, and otherwise sleeps. So no core
+ * is set aside for I/O, and none is taken from a worker by a thread that spins on MPI. */
+#include "scheduler/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+
+/* Most waits for a chunk are shorter than going to sleep and waking again. */
+static const double spin_seconds = 200e-6;
+
+struct workers {
+    struct data_service *data;
+    pthread_t *threads;
+    int count, started; /* besides the driver */
+
+    /* Guards what follows, the run, and during a run the data service. */
+    pthread_mutex_t lock;
+    pthread_cond_t called;
+    _Atomic uint64_t calls; /* also read without the lock, by those who spin */
+    struct run *run;
+    int sleepers;
+    bool has_watcher;
+    bool closing;
+};
+
+static void *worker_main(void *context);
+
+struct workers *workers_create(struct data_service *data, int count)
+{
+    struct workers *workers = weir_allocate(1, sizeof *workers);
+    workers->data = data;
+    workers->count = count - 1;
+    workers->threads = weir_allocate(workers->count, sizeof *workers->threads);
+    pthread_mutexattr_t spins_first;
+    pthread_mutexattr_init(&spins_first);
+    pthread_mutexattr_settype(&spins_first, PTHREAD_MUTEX_ADAPTIVE_NP);
+    pthread_mutex_init(&workers->lock, &spins_first);
+    pthread_mutexattr_destroy(&spins_first);
+    pthread_cond_init(&workers->called, NULL);
+    return workers;
+}
+
+static void wake(struct workers *workers, int64_t wanted)
+{
+    workers->calls++;
+    if (wanted >= workers->sleepers)
+        pthread_cond_broadcast(&workers->called);
+    else
+        while (wanted-- > 0)
+            pthread_cond_signal(&workers->called);
+    if (workers->has_watcher)
+        data_rouse(workers->data);
+}
+
+/* Before a worker leaves for a chunk, it calls others to the remaining ones and to the watch. */
+static void recruit(struct workers *workers, struct run *run)
+{
+    int64_t wanted = weir_max(run->offered - 1, 0);
+    run->offered = 0;
+    if (workers->count == 0)
+        return;
+    wanted += !workers->has_watcher && data_activity(workers->data) != ACTIVITY_NONE;
+    if (wanted == 0)
+        return;
+    while (workers->started < workers->count) {
+        if (pthread_create(&workers->threads[workers->started], NULL, worker_main, workers) == 0)
+            workers->started++;
+        else
+            workers->count = workers->started; /* fewer workers are only slower */
+    }
+    wake(workers, wanted);
+}
+
+static void watch(struct workers *workers, enum activity activity, double idle_seconds)
+{
+    workers->has_watcher = true;
+    pthread_mutex_unlock(&workers->lock);
+    data_rest(workers->data, activity, idle_seconds);
+    pthread_mutex_lock(&workers->lock);
+    workers->has_watcher = false;
+}
+
+static void wait_for_call(struct workers *workers)
+{
+    uint64_t calls = workers->calls;
+    pthread_mutex_unlock(&workers->lock);
+    for (double until = weir_now() + spin_seconds; workers->calls == calls && weir_now() < until;)
+        sched_yield();
+    pthread_mutex_lock(&workers->lock);
+    workers->sleepers++;
+    while (workers->calls == calls)
+        pthread_cond_wait(&workers->called, &workers->lock);
+    workers->sleepers--;
+}
+
+static void work_on(struct workers *workers, struct run *run, struct chunk *chunk)
+{
+    recruit(workers, run);
+    pthread_mutex_unlock(&workers->lock);
+    weir_status status = chunk_execute(chunk);
+    pthread_mutex_lock(&workers->lock);
+    run_finish_chunk(run, chunk, status);
+}
+
+/* Ends the run for all workers, and calls the driver back if it is waiting. */
+static void end_run(struct workers *workers, bool is_driver)
+{
+    workers->run = NULL;
+    if (!is_driver)
+        wake(workers, workers->sleepers);
+}
+
+/* Called, and returns, with the lock held. */
+static void work(struct workers *workers, bool is_driver)
+{
+    double idle_since = 0;
+    while (is_driver ? workers->run != NULL : !workers->closing) {
+        struct run *run = workers->run;
+        struct chunk chunk;
+        if (run && run_advance(run))
+            idle_since = 0;
+        if (run && run_is_over(run)) {
+            end_run(workers, is_driver);
+        } else if (run && run_take_chunk(run, &chunk)) {
+            work_on(workers, run, &chunk);
+            idle_since = 0;
+        } else if (run && !workers->has_watcher && data_activity(workers->data) != ACTIVITY_NONE) {
+            double now = weir_now();
+            idle_since = idle_since == 0 ? now : idle_since;
+            watch(workers, data_activity(workers->data), now - idle_since);
+        } else {
+            wait_for_call(workers);
+        }
+    }
+}
+
+static void *worker_main(void *context)
+{
+    struct workers *workers = context;
+    pthread_mutex_lock(&workers->lock);
+    work(workers, false);
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+void workers_run(struct workers *workers, struct run *run)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->run = run;
+    if (workers->has_watcher)
+        data_rouse(workers->data); /* it is still resting from the last run */
+    work(workers, true);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_destroy(struct workers *workers)
+{
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    workers->closing = true;
+    wake(workers, workers->sleepers);
+    pthread_mutex_unlock(&workers->lock);
+    for (int w = 0; w < workers->started; w++)
+        pthread_join(workers->threads[w], NULL);
+    pthread_cond_destroy(&workers->called);
+    pthread_mutex_destroy(&workers->lock);
+    free(workers->threads);
+    free(workers);
+}
