@@ -1,0 +1,151 @@
+/* What the budget means for LAF: the least that works, the block sizes, and what operations cost.
+ */
+#include "filters/linalg/partition.h"
+
+#include <math.h>
+
+enum {
+    BUFFER_SLACK = 4096,
+    LARGEST_RESIDENT_BLOCK = 512 << 20,
+    LARGEST_SWEPT_BLOCK = 32 << 20,
+};
+
+/* Rates of a current server core, disk and GPU. They only rank a solver's choices, so the ratios
+ * matter and the precision does not. */
+static const double entry_seconds = 0.45e-9, entry_column_seconds = 0.12e-9;
+static const double core_bytes_per_second = 12e9, node_bytes_per_second = 150e9;
+static const double disk_bytes_per_second = 2e9;
+static const double gpu_bytes_per_second = 1.8e12, link_bytes_per_second = 10e9;
+static const double task_seconds = 2e-6, launch_seconds = 6e-6, exchange_seconds = 15e-6;
+
+static int64_t vector_bytes(int64_t rows, int64_t columns)
+{
+    return rows * columns * (int64_t)sizeof(double);
+}
+
+/* A product's vectors: one band of x, or one panel if that is more, and three panels. */
+static int64_t product_vector_bytes(int64_t rows, int64_t panel_rows, int width)
+{
+    int64_t x_rows = weir_min(rows, weir_max(WEIR_BAND_COLS, panel_rows));
+    return vector_bytes(x_rows + 3 * weir_min(rows, panel_rows), width) + 6 * (int64_t)BUFFER_SLACK;
+}
+
+int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand demand)
+{
+    int64_t stored = facts->stored_bytes > 0
+                         ? facts->stored_bytes
+                         : weir_tiles_limits(facts->nonzeros, facts->rows, facts->rows).bytes;
+    int64_t tile = weir_min(stored, WEIR_TILE_MAX_BYTES);
+    int64_t product =
+        tile + tile / 4 + product_vector_bytes(facts->rows, WEIR_GROUP_ROWS, demand.width);
+
+    /* A panel of every column, with room to write it out, and a Gram matrix with its partial. */
+    int64_t panel = vector_bytes(weir_min(facts->rows, WEIR_GROUP_ROWS), demand.columns);
+    int64_t small = vector_bytes(demand.columns, WEIR_MAX_WIDTH);
+    return weir_max(product, panel + panel / 4 + 3 * small + 3 * (int64_t)BUFFER_SLACK);
+}
+
+static int64_t task_room(weir_session *session)
+{
+    int64_t gpu = weir_session_resources(session)->gpu_memory;
+    return gpu > 0 ? weir_min(gpu, weir_budget_usable(session)) : weir_budget_usable(session);
+}
+
+/* Whole bands, or an equal part of one, so that few tiles read across two panels. */
+static int64_t round_panel(int64_t rows)
+{
+    if (rows >= WEIR_BAND_COLS)
+        return rows / WEIR_BAND_COLS * WEIR_BAND_COLS;
+    int64_t rounded = WEIR_GROUP_ROWS;
+    while (2 * rounded <= rows)
+        rounded *= 2;
+    return rounded;
+}
+
+struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_facts *facts,
+                                      weir_laf_demand demand)
+{
+    const weir_resources *resources = weir_session_resources(session);
+    int64_t room = task_room(session);
+    int64_t share =
+        (facts->stored_bytes + vector_bytes(facts->rows, demand.columns)) / resources->ranks;
+    int64_t matrix_bytes = share <= room ? weir_min(room / 4, LARGEST_RESIDENT_BLOCK)
+                                         : weir_min(room / 16, LARGEST_SWEPT_BLOCK);
+
+    /* A task on the whole basis takes a quarter of the room, so others can load meanwhile. */
+    int64_t panel_rows =
+        room / 4 / vector_bytes(1, weir_max(demand.columns, 4 * (int64_t)demand.width));
+    if (resources->block_bytes > 0) {
+        matrix_bytes = weir_min(resources->block_bytes, weir_min(room / 4, WEIR_GIB));
+        panel_rows = weir_min(panel_rows, resources->block_bytes / vector_bytes(1, demand.width));
+    }
+    panel_rows = round_panel(panel_rows);
+    int64_t most = weir_budget_usable(session) - WEIR_TILE_MAX_BYTES * 5 / 4;
+    while (panel_rows > WEIR_GROUP_ROWS &&
+           product_vector_bytes(facts->rows, panel_rows, demand.width) > most)
+        panel_rows = round_panel(panel_rows / 2);
+    int64_t left = room - product_vector_bytes(facts->rows, panel_rows, demand.width);
+    return (struct block_sizes){room, panel_rows, weir_min(matrix_bytes, left / 2)};
+}
+
+/* One rank's share of the data, in bytes. */
+struct load {
+    double matrix, block, basis;
+};
+
+/* The seconds that a link adds when only `room` bytes stay on its near side. Vectors are counted in
+ * first: they are written as well as read. */
+static weir_laf_costs overflow_costs(struct load load, int width, double room, double rate)
+{
+    double kept = 0.7 * room; /* the rest is in transit */
+    double blocks_out = fmax(1 - kept / (3 * load.block), 0);
+    double basis_out = fmax(1 - kept / load.basis, 0);
+    double matrix_out = load.matrix + load.basis <= room
+                            ? 0
+                            : fmax(load.matrix - fmax(kept - 3 * load.block, 0), 0);
+    if (load.matrix + load.basis > room && matrix_out > 0)
+        basis_out = fmax(basis_out, fmin(matrix_out / load.basis, 1));
+    return (weir_laf_costs){.pass = (matrix_out + 4 * load.block * blocks_out) / rate,
+                            .column = load.block / width * basis_out / rate};
+}
+
+static weir_laf_costs arithmetic_costs(const weir_resources *resources, struct load load,
+                                       double entries, int width)
+{
+    if (resources->gpu_memory > 0)
+        return (weir_laf_costs){(load.matrix + 3 * load.block) / gpu_bytes_per_second +
+                                    launch_seconds,
+                                load.block / width / gpu_bytes_per_second, 10 * launch_seconds};
+    double cores = resources->threads;
+    double rate = fmin(cores * core_bytes_per_second,
+                       node_bytes_per_second * resources->nodes / resources->ranks);
+    double entry = entry_seconds + entry_column_seconds * width;
+    return (weir_laf_costs){entries * entry / cores + 2 * load.block / rate + task_seconds,
+                            load.block / width / rate, 10 * task_seconds};
+}
+
+weir_laf_costs weir_laf_estimate(weir_session *session, const weir_matrix_facts *facts,
+                                 weir_laf_demand demand)
+{
+    const weir_resources *resources = weir_session_resources(session);
+    double ranks = resources->ranks;
+    double entries = (double)facts->nonzeros / ranks;
+    double column = (double)vector_bytes(facts->rows, 1) / ranks;
+    struct load load = {facts->stored_bytes > 0 ? (double)facts->stored_bytes / ranks
+                                                : 10 * entries,
+                        column * demand.width, column * demand.columns};
+    weir_laf_costs costs = arithmetic_costs(resources, load, entries, demand.width);
+
+    double host = (double)weir_budget_usable(session);
+    double gpu = (double)resources->gpu_memory;
+    if (gpu > 0) {
+        weir_laf_costs link = overflow_costs(load, demand.width, gpu, link_bytes_per_second);
+        costs.pass += link.pass;
+        costs.column += link.column;
+    }
+    weir_laf_costs disk = overflow_costs(load, demand.width, fmax(host, gpu),
+                                         disk_bytes_per_second * resources->nodes / ranks);
+    double exchange = resources->ranks > 1 ? exchange_seconds : 0;
+    return (weir_laf_costs){fmax(costs.pass, disk.pass) + exchange, fmax(costs.column, disk.column),
+                            costs.read + 6 * exchange};
+}
