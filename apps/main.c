@@ -15,8 +15,27 @@ enum {
     EXIT_SHORTFALL = 3
 };
 
+static void end_on_signal(int number)
+{
+    weir_output_abandon_all();
+    raise(number);
+}
+
+/* The handler runs once; the signal then ends the process, as the caller expects to see. */
+static void remove_outputs_on(int number)
+{
+    struct sigaction inherited;
+    struct sigaction action = {.sa_handler = end_on_signal, .sa_flags = (int)SA_RESETHAND};
+    if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+        sigaction(number, &action, NULL);
+}
+
 static void prepare_process(void)
 {
+    remove_outputs_on(SIGHUP);
+    remove_outputs_on(SIGINT);
+    remove_outputs_on(SIGTERM);
+
     /* A file-size limit or a closed pipe is then a failed write, with a message and a clean-up. */
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);

@@ -33,21 +33,21 @@ static weir_status set_count(const app_option *option, const char *text, int64_t
 }
 
 /* Reads the number that starts `text` and returns what follows it. Where strtod would take a sign,
- * a space, a word or hexadecimal, the number is 0. */
+ * a space, a word or hexadecimal, the number is NaN. */
 static const char *read_decimal(const char *text, double *number)
 {
     char *end = NULL;
     *number = strtod(text, &end);
     bool starts_well = isdigit((unsigned char)text[0]) || text[0] == '.';
-    if (!starts_well || text + strspn(text, "0123456789.eE+-") < end)
-        *number = 0;
+    if (!starts_well || end == text || text + strspn(text, "0123456789.eE+-") < end)
+        *number = NAN;
     return end;
 }
 
 static weir_status set_real(const app_option *option, const char *text, double *field)
 {
     double number = 0;
-    if (*read_decimal(text, &number) || !isfinite(number) || number <= 0)
+    if (*read_decimal(text, &number) || !isfinite(number) || (number == 0 && !option->takes_zero))
         return weir_fail(WEIR_BAD_INPUT, "%s: '%s' is not a positive number, such as 1e-8",
                          option->name, text);
     *field = number;

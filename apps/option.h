@@ -5,14 +5,13 @@
 #include <weir/error.h>
 #include <weir/support.h>
 
-/* Each kind fills a field of the type noted here. No number may be zero, so a field that is still
- * zero was not given. */
+/* Each kind fills a field of the type noted here. Without a preset, a field starts as zero. */
 typedef enum app_option_kind {
     APP_FLAG,   /* bool; takes no value */
     APP_TEXT,   /* const char *, borrowed from the command line */
     APP_COUNT,  /* int64_t, from 1 to `most` */
     APP_SIZE,   /* int64_t bytes */
-    APP_REAL,   /* double, finite and positive */
+    APP_REAL,   /* double, finite and positive, or zero with `takes_zero` */
     APP_CHOICE, /* int: the position among the words of `value`, which are joined by '|' */
 } app_option_kind;
 
@@ -26,6 +25,7 @@ typedef struct app_option {
     const char *preset; /* the default, as a user would type it */
     const char *alias;  /* a second name */
     int64_t most;
+    bool takes_zero;
     bool required;
 } app_option;
 

@@ -32,7 +32,7 @@ static const app_option options[] = {
     {"--tol", "X", APP_REAL, FIELD(tolerance),
      "a pair is converged when its residual is at most X times its eigenvalue's magnitude, or is "
      "down to rounding error",
-     .preset = "1e-8"},
+     .preset = "1e-8", .takes_zero = true},
     {"--atol", "X", APP_REAL, FIELD(absolute_tolerance),
      "instead, a pair is converged when its residual is at most X"},
     {"--method", "auto|lanczos|lobpcg", APP_CHOICE, FIELD(method),
@@ -106,10 +106,6 @@ static char *explain_shortfall(const weir_eig_result *pairs)
     int unconverged = 0;
     for (int i = 0; i < pairs->count; i++)
         unconverged += !pairs->pair_converged[i];
-    if (unconverged == 0)
-        return weir_format("the search for further copies of these eigenvalues did not finish in "
-                           "%" PRId64 " passes; raise --max-passes",
-                           pairs->passes);
     return weir_format("%d of %d pairs did not converge in %" PRId64
                        " passes; raise --max-passes or loosen the tolerance",
                        unconverged, pairs->count, pairs->passes);
