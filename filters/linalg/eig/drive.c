@@ -30,10 +30,8 @@ static void search(eig_solver *solver)
     if (solver->plan.method == EIG_LANCZOS && solver->plan.filtered)
         spectrum = eig_survey(solver);
     if (solver->locked.columns == 0 && eig_free_choice(&solver->options) &&
-        eig_lobpcg_pays(solver, spectrum)) {
-        solver->plan.method = EIG_LOBPCG;
-        solver->plan.batch = weir_min(solver->plan.batch, eig_lobpcg_batch(solver->plan.width));
-    }
+        eig_lobpcg_pays(solver, spectrum))
+        eig_plan_switch_to_lobpcg(&solver->plan);
     eig_tall found = solver->plan.method == EIG_LOBPCG ? eig_lobpcg_search(solver)
                                                        : eig_lanczos_search(solver, spectrum);
     eig_lock(solver, &found);

@@ -5,6 +5,7 @@
 
 enum {
     TYPICAL_DEGREE = 12,
+    LOBPCG_WIDTH = 12,
     ALWAYS_DENSE_ROWS = 64,
 };
 
@@ -34,9 +35,18 @@ int64_t eig_plan_kept(const eig_plan *plan)
                     eig_plan_most_kept(plan));
 }
 
-int64_t eig_lobpcg_batch(int width)
+/* The pairs that one LOBPCG search converges; the other columns only speed it up. */
+static int64_t lobpcg_batch(int width)
 {
     return width - width / 4;
+}
+
+void eig_plan_switch_to_lobpcg(eig_plan *plan)
+{
+    plan->method = EIG_LOBPCG;
+    plan->width = plan->demand.width;
+    plan->basis = 3 * (int64_t)plan->width;
+    plan->batch = weir_min(plan->batch, lobpcg_batch(plan->width));
 }
 
 double eig_dense_seconds(int64_t order)
@@ -54,10 +64,11 @@ static weir_laf_costs size_up(const chooser *c, eig_plan *plan, int64_t method_c
     int64_t columns = count + weir_max(method_columns, weir_max(polishing, sorting));
     plan->demand = (weir_laf_demand){plan->width, (int)weir_min(columns, INT32_MAX)};
 
-    /* A projection, its eigenvectors, LAPACK's workspace of two more, and a copy in transit. */
+    /* A projection, its eigenvectors and a copy in transit. LAF charges two more for LAPACK. */
     int64_t order = weir_min(weir_max(plan->basis, count + plan->batch), (int64_t)1 << 28);
-    plan->dense_bytes = 5 * order * order * (int64_t)sizeof(double);
-    plan->least_memory = plan->dense_bytes + weir_laf_least_memory(c->facts, plan->demand);
+    int64_t square = order * order * (int64_t)sizeof(double);
+    plan->dense_bytes = 3 * square;
+    plan->least_memory = 5 * square + weir_laf_least_memory(c->facts, plan->demand);
 
     weir_laf_costs costs = weir_laf_estimate(c->session, c->facts, plan->demand);
     plan->pass_seconds = costs.pass;
@@ -115,8 +126,7 @@ static void consider_lanczos(chooser *c, int width, int64_t basis)
 static void consider_lobpcg(chooser *c, int width)
 {
     int64_t count = c->options->count;
-    eig_plan plan = {EIG_LOBPCG, width, 3 * (int64_t)width,
-                     weir_min(count, eig_lobpcg_batch(width))};
+    eig_plan plan = {EIG_LOBPCG, width, 3 * (int64_t)width, weir_min(count, lobpcg_batch(width))};
     if (count + plan.basis > c->facts->rows)
         return;
     weir_laf_costs costs = size_up(c, &plan, 0);
@@ -139,12 +149,29 @@ static void consider_dense(chooser *c, int width)
     consider(c, plan);
 }
 
+/* The survey may yet call for LOBPCG, which wants a wider block than Lanczos. Allowing for one is
+ * free where all the data stays in memory anyway. */
+static void allow_for_lobpcg(const chooser *c, eig_plan *plan)
+{
+    chooser other = {c->session, c->facts, c->options};
+    consider_lobpcg(&other, LOBPCG_WIDTH);
+    weir_laf_demand both = {(int)weir_max(plan->demand.width, LOBPCG_WIDTH),
+                            (int)weir_max(plan->demand.columns, other.best.demand.columns)};
+    double vectors = (double)c->facts->rows * both.columns * sizeof(double);
+    double share =
+        (vectors + (double)c->facts->stored_bytes) / weir_session_resources(c->session)->ranks;
+    double needed = share + (double)(plan->least_memory + other.best.least_memory);
+    if (other.best.width > 0 && 2 * needed <= (double)weir_budget_usable(c->session))
+        plan->demand = both;
+}
+
 /* LOBPCG does well with a few columns more than it converges, so it takes widths in between. */
 static bool offered(const weir_eig_options *options, int width)
 {
     if (options->width > 0)
         return width == options->width;
-    return (width & (width - 1)) == 0 || (options->method == WEIR_EIG_LOBPCG && width == 12);
+    return (width & (width - 1)) == 0 ||
+           (options->method == WEIR_EIG_LOBPCG && width == LOBPCG_WIDTH);
 }
 
 eig_plan eig_plan_choose(weir_session *session, const weir_matrix_facts *facts,
@@ -169,5 +196,9 @@ eig_plan eig_plan_choose(weir_session *session, const weir_matrix_facts *facts,
     int64_t count = options->count;
     bool small = facts->rows <=
                  (eig_free_choice(options) ? weir_max(ALWAYS_DENSE_ROWS, 4 * count) : 2 * count);
-    return small && fits(&dense, &dense.best) ? dense.best : iterative.best;
+    if (small && fits(&dense, &dense.best))
+        return dense.best;
+    if (eig_free_choice(options) && options->width == 0 && iterative.best.filtered)
+        allow_for_lobpcg(&iterative, &iterative.best);
+    return iterative.best;
 }

@@ -39,8 +39,8 @@ bool eig_free_choice(const weir_eig_options *options);
 int64_t eig_plan_kept(const eig_plan *plan);
 int64_t eig_plan_most_kept(const eig_plan *plan);
 
-/* The pairs that one LOBPCG search converges; the other columns only speed it up. */
-int64_t eig_lobpcg_batch(int width);
+/* Turns a plan for Lanczos into one for LOBPCG within the same demand. */
+void eig_plan_switch_to_lobpcg(eig_plan *plan);
 
 /* Modelled seconds for the eigenpairs of a dense matrix. */
 double eig_dense_seconds(int64_t order);
