@@ -41,7 +41,7 @@ int field_split(const char *line, const char *end, field *fields, int room);
 
 /* A field made fit for a message: short, with odd bytes escaped. */
 typedef struct field_text {
-    char text[48];
+    char text[64];
 } field_text;
 
 field_text field_show(field shown);

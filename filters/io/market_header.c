@@ -32,12 +32,12 @@ static weir_status refuse_word(field word, const char *expected)
 static weir_status parse_banner(const char *rest, market_header *header)
 {
     field words[BANNER_WORDS];
-    if (field_split(rest, rest + strlen(rest), words, BANNER_WORDS) != BANNER_WORDS)
+    field all = {rest + strspn(rest, " \t"), rest + strlen(rest)};
+    if (field_split(all.start, all.end, words, BANNER_WORDS) != BANNER_WORDS)
         return weir_fail(WEIR_BAD_INPUT,
-                         "the banner needs four words, as in \"%%"
-                         "%s"
-                         " matrix coordinate real symmetric\"",
-                         BANNER);
+                         "the banner needs four words with plain spaces between them, such as "
+                         "\"matrix coordinate real symmetric\", but has \"%s\"",
+                         field_show(all).text);
     field object = words[0], format = words[1], type = words[2], symmetry = words[3];
     header->array = is_word(format, "array");
     header->pattern = is_word(type, "pattern");

@@ -26,9 +26,9 @@ static inline int64_t digit_of(digit place, weir_entry entry)
     return (key >> place.shift) & ((1 << place.bits) - 1);
 }
 
-static void sort_by_digit(const weir_entry *from, weir_entry *to, int64_t count, digit place)
+static void sort_by_digit(const weir_entry *from, weir_entry *to, int64_t count, digit place,
+                          uint32_t *cursors)
 {
-    uint32_t cursors[1 << ROW_DIGIT_BITS];
     memset(cursors, 0, sizeof *cursors << place.bits);
     for (int64_t i = 0; i < count; i++)
         cursors[digit_of(place, from[i])]++;
@@ -52,13 +52,19 @@ static int bits_for(int64_t values)
 static void sort_by_row(const weir_entry *input, const matrix_bench *bench)
 {
     int bits = bits_for(bench->piece.rows);
-    int passes = (int)weir_divide_up(bits, ROW_DIGIT_BITS);
-    digit place = {matrix_key(bench->piece.first_row, 0), MATRIX_ROW_SHIFT,
-                   (int)weir_divide_up(bits, passes)};
+    digit place = {matrix_key(bench->piece.first_row, 0), MATRIX_ROW_SHIFT, bits};
+    if (bench->piece.rows <= bench->piece.entries) {
+        /* The spare buffer can hold a cursor for every row, so one pass does it. */
+        sort_by_digit(input, bench->entries, bench->piece.entries, place, (void *)bench->spare);
+        return;
+    }
 
+    uint32_t cursors[1 << ROW_DIGIT_BITS];
+    int passes = (int)weir_divide_up(bits, ROW_DIGIT_BITS);
+    place.bits = (int)weir_divide_up(bits, passes);
     for (int left = passes; left > 0; left--) {
         weir_entry *to = left % 2 ? bench->entries : bench->spare;
-        sort_by_digit(input, to, bench->piece.entries, place);
+        sort_by_digit(input, to, bench->piece.entries, place, cursors);
         input = to;
         place.shift += place.bits;
     }
@@ -77,11 +83,12 @@ static void sort_short_row(weir_entry *row, int64_t count)
 
 static void sort_long_row(weir_entry *row, int64_t count, weir_entry *spare, int64_t cols)
 {
+    uint32_t cursors[1 << COL_DIGIT_BITS];
     int bits = bits_for(cols);
     int passes = 2 * (int)weir_divide_up(bits, 2 * COL_DIGIT_BITS);
     digit place = {0, 0, (int)weir_divide_up(bits, passes)};
     for (int pass = 0; pass < passes; pass++) {
-        sort_by_digit(pass % 2 ? spare : row, pass % 2 ? row : spare, count, place);
+        sort_by_digit(pass % 2 ? spare : row, pass % 2 ? row : spare, count, place, cursors);
         place.shift += place.bits;
     }
 }

@@ -40,13 +40,13 @@ static weir_status refuse(const sorter *sort, matrix_flaw flaw)
                          "(%" PRId64 ", %" PRId64 ") and (%" PRId64 ", %" PRId64
                          "); change the banner to \"general\", or remove one of each pair",
                          name, row, col, col, row);
-    return weir_fail(WEIR_BAD_INPUT,
-                     "%s: the matrix is not symmetric: entry (%" PRId64 ", %" PRId64
-                     ") is %.16g but (%" PRId64 ", %" PRId64 ") is %.16g; %s",
-                     name, row, col, flaw.value, col, row, flaw.mirror_value,
-                     flaw.value == 0 || flaw.mirror_value == 0
-                         ? "if the file lists only one triangle, change its banner to \"symmetric\""
-                         : "Weir needs a symmetric matrix, such as (A + A')/2");
+    bool one_sided = flaw.value == 0 || flaw.mirror_value == 0;
+    return weir_fail(
+        WEIR_BAD_INPUT,
+        "%s: the matrix is not symmetric: entry (%" PRId64 ", %" PRId64 ") is %.16g but (%" PRId64
+        ", %" PRId64 ") is %.16g; Weir needs a symmetric one%s",
+        name, row, col, flaw.value, col, row, flaw.mirror_value,
+        one_sided ? " (a file that lists only one triangle must say \"symmetric\")" : "");
 }
 
 static weir_status judge(sorter *sort, const matrix_summary *summary, bool part_of_row)

@@ -71,6 +71,9 @@ static const struct {
     {"", "neither a Weir store nor Matrix Market"},
     {"3 3 1\n1 1 2\n", "neither a Weir store nor Matrix Market"},
     {"%%MatrixMarket matrix coordinate real\n1 1 0\n", "line 1: the banner needs four words"},
+    {"%%MatrixMarket matrix\xC2\xA0"
+     "array real general\n",
+     "matrix\\xC2\\xA0array"},
     {"%%MatrixMarket vector coordinate real general\n", "says \"vector\""},
     {"%%MatrixMarket matrix coordinate complex hermitian\n", "is complex hermitian"},
     {"%%MatrixMarket matrix coordinate real skew-symmetric\n", "is real skew-symmetric"},
@@ -99,7 +102,7 @@ static const struct {
     {SYMMETRIC "3 3 2\n3 1 1e308\n3 1 1e308\n", "entry (3, 1) do not have a finite sum"},
     {SYMMETRIC "3 3 2\n3 1 5\n1 3 5\n", "has both (1, 3) and (3, 1); change the banner"},
     {GENERAL "3 3 2\n3 1 5\n1 3 5.001\n", "entry (1, 3) is 5.001 but (3, 1) is 5;"},
-    {GENERAL "3 3 1\n3 1 5\n", "entry (1, 3) is 0 but (3, 1) is 5; if the file lists only one"},
+    {GENERAL "3 3 1\n3 1 5\n", "entry (1, 3) is 0 but (3, 1) is 5; Weir needs a symmetric one (a"},
 };
 
 START_TEST(mistakes_are_named)
