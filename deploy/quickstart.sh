@@ -5,7 +5,7 @@
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
-grid=(60 50 40)
+grid=(70 60 50)
 count=4
 memory=16M
 
