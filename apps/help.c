@@ -12,8 +12,8 @@ enum {
 
 static void print_entry(const char *label, const char *text)
 {
-    int column = printf("  %s ", label);
-    bool fits = column < TEXT_COLUMN;
+    int column = printf("  %s", label);
+    bool fits = column + 2 <= TEXT_COLUMN;
     while (*text) {
         int length = (int)strcspn(text, " ");
         if (!fits || column + 1 + length > LINE_WIDTH) {

@@ -89,7 +89,6 @@ static void *print_columns(json_t *result, void *first)
         }
         putchar('\n');
     }
-    putchar('\n');
     return end;
 }
 
@@ -104,7 +103,6 @@ static void print_stats(const json_t *stats)
         {"disk_write_bytes", "written"},    {"spill_bytes", "of which spilled"},
         {"network_bytes", "between ranks"},
     };
-    putchar('\n');
     for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
         const json_t *value = json_object_get(stats, shown[i].key);
         if (json_number_value(value) > 0)
@@ -114,17 +112,21 @@ static void print_stats(const json_t *stats)
 
 void app_result_print_table(json_t *result)
 {
+    bool after_lines = false;
     void *entry = json_object_iter(result);
     while (entry) {
-        if (is_list(entry)) {
-            entry = print_columns(result, entry);
-            continue;
-        }
         const char *key = json_object_iter_key(entry);
-        if (strcmp(key, "stats") == 0)
-            print_stats(json_object_iter_value(entry));
-        else
-            print_line(key, key, json_object_iter_value(entry));
-        entry = json_object_iter_next(result, entry);
+        const json_t *value = json_object_iter_value(entry);
+        bool is_line = !json_is_array(value) && !json_is_object(value);
+        if (entry != json_object_iter(result) && !(is_line && after_lines))
+            putchar('\n');
+        after_lines = is_line;
+
+        if (is_line)
+            print_line(key, key, value);
+        else if (json_is_object(value))
+            print_stats(value);
+        entry = json_is_array(value) ? print_columns(result, entry)
+                                     : json_object_iter_next(result, entry);
     }
 }

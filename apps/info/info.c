@@ -84,7 +84,7 @@ static weir_status describe_file(app_job *job, const char *path)
     if (status)
         return status;
     app_result_text(job->result, "file", path);
-    app_result_integer(job->result, "file_bytes", weir_file_size(file));
+    app_result_integer(job->result, "size_bytes", weir_file_size(file));
     bool is_store = weir_store_recognise(file);
     weir_file_release(file);
     return is_store ? describe_store(job, path) : describe_matrix(job, path, false);
