@@ -6,13 +6,15 @@
 #include "dataservice/scratch.h"
 #include "runtime/transport.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* MPI has nothing to sleep on, so a rank that expects a message spins this long before it naps. */
 static const double spin_seconds = 2e-3;
-static const double shortest_nap = 50e-6;
+static const double spin_round_seconds = 0.5e-6;
+static const double shortest_nap = 20e-6;
 static const double longest_nap = 1e-3;
 
 weir_status data_create(weir_session *session)
@@ -20,6 +22,8 @@ weir_status data_create(weir_session *session)
     struct data_service *data = weir_allocate(1, sizeof *data);
     session->data = data;
     data->session = session;
+    const weir_resources *resources = &session->resources;
+    data->shares_cores = resources->threads * resources->node_ranks > resources->node_cores;
     data_set_host_limit(data);
     data->scratch = scratch_create(session);
     data->protocol = protocol_create(data);
@@ -72,24 +76,33 @@ bool data_poll(struct data_service *data)
 
 enum activity data_activity(const struct data_service *data)
 {
-    if (transport_pending(data->session->transport) > 0)
-        return ACTIVITY_MESSAGES;
-    if (data->session->resources.ranks > 1)
-        return ACTIVITY_LISTENING;
-    return disk_busy(data->disk) ? ACTIVITY_DISK : ACTIVITY_NONE;
+    bool disk = disk_busy(data->disk);
+    if (data->session->resources.ranks == 1)
+        return disk ? ACTIVITY_DISK : ACTIVITY_NONE;
+    /* libuv's pool may need the very core that would spin. */
+    return transport_pending(data->session->transport) > 0 && !disk ? ACTIVITY_MESSAGES
+                                                                    : ACTIVITY_LISTENING;
+}
+
+void data_spin(const struct data_service *data)
+{
+    /* Yielding to an unrelated process costs a whole time slice, so it is only for ranks and
+     * workers that share their cores with each other. */
+    if (data->shares_cores)
+        sched_yield();
+    else
+        for (double until = weir_now() + spin_round_seconds; weir_now() < until;)
+            continue;
 }
 
 void data_rest(struct data_service *data, enum activity activity, double idle_seconds)
 {
-    double nap = idle_seconds / 16;
     if (activity == ACTIVITY_MESSAGES && idle_seconds < spin_seconds)
-        sched_yield();
+        data_spin(data);
     else if (activity == ACTIVITY_DISK)
         disk_wait(data->disk, 1.0);
     else
-        disk_wait(data->disk, nap < shortest_nap  ? shortest_nap
-                              : nap < longest_nap ? nap
-                                                  : longest_nap);
+        disk_wait(data->disk, fmin(fmax(idle_seconds / 16, shortest_nap), longest_nap));
 }
 
 void data_rouse(struct data_service *data)

@@ -37,6 +37,7 @@ struct data_service {
     struct pool pool;
     int64_t piece_bytes; /* the most that one message or bounce buffer carries */
     int64_t charged;     /* by the driver, for its tables */
+    bool shares_cores;   /* the node has more workers than cores */
     int64_t peak_bytes;  /* of the whole host budget */
 
     struct disk *disk;
@@ -79,11 +80,14 @@ bool data_poll(struct data_service *data);
 enum activity {
     ACTIVITY_NONE,
     ACTIVITY_DISK,      /* its end wakes data_rest */
-    ACTIVITY_LISTENING, /* a peer may ask for something */
-    ACTIVITY_MESSAGES,  /* a transfer between ranks is pending */
+    ACTIVITY_LISTENING, /* a peer may ask for something, or the disk is busy too */
+    ACTIVITY_MESSAGES,  /* all that is pending is between ranks */
 };
 
 enum activity data_activity(const struct data_service *data);
+
+/* One round of a busy wait. Needs no lock. */
+void data_spin(const struct data_service *data);
 
 /* Waits a little between polls; the longer it has been idle, the longer. This call and data_rouse,
  * which ends it early, need no lock. */

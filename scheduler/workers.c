@@ -3,8 +3,9 @@
  * is set aside for I/O, and none is taken from a worker by a thread that spins on MPI. */
 #include "scheduler/workers.h"
 
+#include "dataservice/disk.h"
+
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 /* Most waits for a chunk are shorter than going to sleep and waking again. */
@@ -85,9 +86,13 @@ static void watch(struct workers *workers, enum activity activity, double idle_s
 static void wait_for_call(struct workers *workers)
 {
     uint64_t calls = workers->calls;
+    /* Between runs the data service is the driver's alone. In one, the disk's threads need cores.
+     */
+    bool spins = !workers->run || !disk_busy(workers->data->disk);
     pthread_mutex_unlock(&workers->lock);
-    for (double until = weir_now() + spin_seconds; workers->calls == calls && weir_now() < until;)
-        sched_yield();
+    double until = weir_now() + spin_seconds;
+    while (spins && workers->calls == calls && weir_now() < until)
+        data_spin(workers->data);
     pthread_mutex_lock(&workers->lock);
     workers->sleepers++;
     while (workers->calls == calls)
