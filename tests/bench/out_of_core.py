@@ -1,0 +1,158 @@
+"""Converts and solves two problems far larger than the budget. Prints Markdown tables.
+
+Exits with status 1 if an answer is wrong or a rank outgrows its budget and allowance.
+"""
+
+import mmap
+import os
+import resource
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from harness import Command, Result, Weir, hardware, option_parser, print_table, progress
+from large_problems import KroneckerSum, large_matrix, large_vectors
+from problems import COUNT
+
+MIB, GIB = 2**20, 2**30
+ALLOWANCE_MIB = 64  # what a rank may hold beyond its budget: code, stacks and MPI
+TOLERANCE = 1e-8
+REQUEST_BYTES, REQUESTS_DEEP = 4 * MIB, 4
+
+PROBLEMS = {"matrix": large_matrix, "vectors": large_vectors}
+
+
+def evict(path: Path) -> None:
+    """Takes the file out of the page cache, which would otherwise hide the disk."""
+    with path.open("rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def direct_read_seconds(path: Path) -> float:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECT)
+    offsets = range(0, path.stat().st_size, REQUEST_BYTES)
+
+    def read(lane: int) -> None:
+        with mmap.mmap(-1, REQUEST_BYTES, flags=mmap.MAP_PRIVATE) as aligned:
+            aligned.madvise(mmap.MADV_HUGEPAGE)  # or the kernel cuts each request into pieces
+            for offset in offsets[lane::REQUESTS_DEEP]:
+                os.preadv(descriptor, [aligned], offset)
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(REQUESTS_DEEP) as pool:
+        list(pool.map(read, range(REQUESTS_DEEP)))
+    os.close(descriptor)
+    return time.perf_counter() - start
+
+
+def children_disk_bytes() -> np.ndarray:
+    """Read and written, as the kernel counts them at the disk."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 512 * np.array([usage.ru_inblock, usage.ru_oublock])
+
+
+@dataclass
+class Bench:
+    weir: Weir
+    work: Path
+    memory_mib: int
+    steps: list[dict[str, object]] = field(default_factory=list)
+    passes: list[dict[str, object]] = field(default_factory=list)
+    failed: bool = False
+
+    def judge(self, text: str, good: bool) -> str:
+        self.failed |= not good
+        return text if good else f"**{text}: fails**"
+
+    def step(self, problem: KroneckerSum, ranks: int, source: Path, command: Command) -> Result:
+        progress(f"{problem.kind}: {command[0]} on {ranks} ranks")
+        evict(source)
+        common = ["--memory", f"{self.memory_mib}M", "--scratch", self.work, "--device", "cpu"]
+        before = children_disk_bytes()
+        result = self.weir.run([*command, source, *common], ranks)
+        read, written = (children_disk_bytes() - before) / GIB
+
+        peak = result["stats"]["peak_rss_bytes"] / MIB
+        limit = self.memory_mib + ALLOWANCE_MIB
+        row = {
+            "problem": problem.kind,
+            "step": command[0],
+            "ranks": ranks,
+            "input (GiB)": f"{source.stat().st_size / GIB:.2f}",
+            "seconds": f"{result['stats']['seconds']:.1f}",
+            f"peak RSS (MiB, limit {limit})": self.judge(f"{peak:.0f}", peak <= limit),
+            "read (GiB)": f"{read:.1f}",
+            "written (GiB)": f"{written:.1f}",
+            "passes": result.get("passes", ""),
+            "relative error": "",
+        }
+        if "eigenvalues" in result:
+            error = np.max(np.abs(result["eigenvalues"] / problem.values - 1))
+            row["relative error"] = self.judge(f"{error:.1e}", error <= TOLERANCE)
+        self.steps.append(row)
+        return result
+
+    def solve(self, problem: KroneckerSum, ranks: int, store: Path) -> Result:
+        return self.step(problem, ranks, store, ["eig", "-k", COUNT, "--tol", TOLERANCE])
+
+    def solve_against_disk(self, problem: KroneckerSum, ranks: int, store: Path) -> None:
+        before = direct_read_seconds(store)
+        result = self.solve(problem, ranks, store)
+        after = direct_read_seconds(store)
+
+        whole = result["solve_seconds"] / result["passes"]
+        compute = result["stats"]["compute_seconds"] / result["passes"]
+        row = {
+            "ranks": ranks,
+            "method": f"{result['method']}, width {result['width']}",
+            "a pass (s)": f"{whole:.3f}",
+            "direct read before (s)": f"{before:.3f}",
+            "after (s)": f"{after:.3f}",
+            "compute (s)": f"{compute:.3f}",
+            "pass / max(mean read, compute)": f"{whole / max((before + after) / 2, compute):.2f}",
+        }
+        self.passes.append(row)
+
+
+def main() -> int:
+    parser = option_parser(__doc__)
+    parser.add_argument(
+        "--problems",
+        nargs="+",
+        choices=PROBLEMS,
+        default=list(PROBLEMS),
+        help="which part is large",
+    )
+    parser.add_argument("--ranks", nargs="+", type=int, default=[1, 2], help="rank counts to try")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the problems' sizes")
+    parser.add_argument("--memory", type=int, default=256, help="each rank's budget in MiB")
+    options = parser.parse_args()
+    bench = Bench(options.weir, options.work, options.memory)
+    print(f"The {COUNT} smallest pairs with `--memory {options.memory}M`, on {hardware()}.\n")
+
+    try:
+        for name in options.problems:
+            problem = PROBLEMS[name](options.scale)
+            vectors = problem.rows * COUNT * 8 / GIB
+            print(
+                f"- {problem.kind}: {problem.rows:,} rows; the eigenvectors take {vectors:.2f} GiB."
+            )
+            text = problem.market_file(options.work)
+            store = text.with_suffix(".h5")
+            solve = bench.solve_against_disk if name == "matrix" else bench.solve
+            for ranks in options.ranks:
+                bench.step(problem, ranks, text, ["convert", "-o", store])
+                solve(problem, ranks, store)
+                store.unlink()
+    finally:
+        for table in filter(None, (bench.steps, bench.passes)):
+            print_table(table)
+    return int(bench.failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
