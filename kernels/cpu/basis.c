@@ -7,6 +7,9 @@
 
 enum {
     PANEL_COLUMNS = 4,
+    STEP_ROWS = 4,
+    PAIR_ROWS = 2 * STEP_ROWS,
+    PAIR_VECTORS = 2 * PAIR_ROWS / LANES,
     CHAINS = 8,          /* independent sums that keep the multiply-add units busy */
     CHUNK_VALUES = 2048, /* of the other vectors, which stay in the nearest cache */
 };
@@ -19,9 +22,18 @@ typedef struct panel {
     double *out;      /* gram's result, or gemm's y */
     int64_t stride;   /* of both */
     double alpha;
+    const double *next; /* the panel to prefetch, taken as `rows` rows without gaps */
 } panel;
 
 typedef void panel_kernel(int columns, const panel *work);
+
+/* A slice of one block ends too soon for the hardware's prefetcher to keep memory busy. */
+SPECIALISED void prefetch_step(int columns, const panel *work, int64_t row)
+{
+    UNROLLED
+    for (int i = 0; i < STEP_ROWS * columns; i += LINE_BYTES / (int)sizeof(double))
+        prefetch_far(work->next + row * columns + i);
+}
 
 SPECIALISED void gram_row(int columns, int width, const panel *work, int64_t row, strip *sums)
 {
@@ -34,19 +46,30 @@ SPECIALISED void gram_row(int columns, int width, const panel *work, int64_t row
 SPECIALISED void gram_panel(int columns, int width, panel work)
 {
     int chains = columns * strip_registers(width);
-    int together = 4 * chains <= CHAINS ? 4 : 2 * chains <= CHAINS ? 2 : 1;
+    int copies = 4 * chains <= CHAINS ? 4 : 2 * chains <= CHAINS ? 2 : 1;
     strip sums[CHAINS] = {0};
     int64_t row = 0;
-    for (; row + together <= work.rows; row += together) {
+    for (; row + STEP_ROWS <= work.rows; row += STEP_ROWS) {
+        prefetch_step(columns, &work, row);
         UNROLLED
-        for (int64_t i = 0; i < together; i++)
-            gram_row(columns, width, &work, row + i, &sums[i * columns]);
+        for (int i = 0; i < STEP_ROWS; i++)
+            gram_row(columns, width, &work, row + i, &sums[i % copies * columns]);
     }
     for (; row < work.rows; row++)
         gram_row(columns, width, &work, row, sums);
     UNROLLED
-    for (int i = 0; i < together * columns; i++)
+    for (int i = 0; i < copies * columns; i++)
         strip_add_to(width, work.out + i % columns * work.stride, 1.0, &sums[i]);
+}
+
+SPECIALISED void gemm_row(int columns, int width, const panel *work, int64_t row,
+                          const strip *factors)
+{
+    strip sum = strip_load(width, work->out + row * work->stride);
+    UNROLLED
+    for (int i = 0; i < columns; i++)
+        strip_add(width, &sum, work->basis[row * work->basis_stride + i], &factors[i]);
+    strip_store(width, work->out + row * work->stride, &sum);
 }
 
 SPECIALISED void gemm_panel(int columns, int width, panel work)
@@ -57,12 +80,71 @@ SPECIALISED void gemm_panel(int columns, int width, panel work)
         strip c = strip_load(width, work.in + i * work.stride);
         strip_add(width, &factors[i], work.alpha, &c);
     }
-    for (int64_t row = 0; row < work.rows; row++) {
-        strip sum = strip_load(width, work.out + row * work.stride);
+    int64_t row = 0;
+    for (; row + STEP_ROWS <= work.rows; row += STEP_ROWS) {
+        prefetch_step(columns, &work, row);
         UNROLLED
-        for (int i = 0; i < columns; i++)
-            strip_add(width, &sum, work.basis[row * work.basis_stride + i], &factors[i]);
-        strip_store(width, work.out + row * work.stride, &sum);
+        for (int i = 0; i < STEP_ROWS; i++)
+            gemm_row(columns, width, &work, row + i, factors);
+    }
+    for (; row < work.rows; row++)
+        gemm_row(columns, width, &work, row, factors);
+}
+
+/* When both blocks have two columns, a vector holds several whole rows. The 2 x 2 matrix then acts
+ * by its diagonal on a vector as it is, and by its other entries on the vector with each row's
+ * columns swapped. */
+static inline vector swap_columns(vector rows)
+{
+#if LANES == 8
+    return (vector){rows[1], rows[0], rows[3], rows[2], rows[5], rows[4], rows[7], rows[6]};
+#elif LANES == 4
+    return (vector){rows[1], rows[0], rows[3], rows[2]};
+#else
+    return (vector){rows[1], rows[0]};
+#endif
+}
+
+static void gram_pairs(panel work)
+{
+    vector straight[PAIR_VECTORS] = {0};
+    vector crossed[PAIR_VECTORS] = {0};
+    for (int64_t row = 0; row < work.rows; row += PAIR_ROWS) {
+        prefetch_step(4, &work, row / 2);
+        UNROLLED
+        for (int i = 0; i < PAIR_VECTORS; i++) {
+            vector v = ((const vector *)(work.basis + 2 * row))[i];
+            vector w = ((const vector *)(work.in + 2 * row))[i];
+            straight[i] += v * w;
+            crossed[i] += v * swap_columns(w);
+        }
+    }
+    for (int i = 1; i < PAIR_VECTORS; i++) {
+        straight[0] += straight[i];
+        crossed[0] += crossed[i];
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        work.out[lane % 2 ? 3 : 0] += straight[0][lane];
+        work.out[lane % 2 ? 2 : 1] += crossed[0][lane];
+    }
+}
+
+static void gemm_pairs(panel work)
+{
+    vector straight = {0};
+    vector crossed = {0};
+    for (int lane = 0; lane < LANES; lane++) {
+        straight[lane] = work.alpha * work.in[lane % 2 ? 3 : 0];
+        crossed[lane] = work.alpha * work.in[lane % 2 ? 1 : 2];
+    }
+    for (int64_t row = 0; row < work.rows; row += PAIR_ROWS) {
+        prefetch_step(4, &work, row / 2);
+        UNROLLED
+        for (int i = 0; i < PAIR_VECTORS; i++) {
+            vector v = ((const vector *)(work.basis + 2 * row))[i];
+            vector *y = (vector *)(work.out + 2 * row) + i;
+            *y = *y + straight * v + crossed * swap_columns(v);
+        }
     }
 }
 
@@ -83,14 +165,25 @@ FOR_STRIP_WIDTHS(DEFINE_KERNELS)
 
 #define LIST_GRAM(width) [width] = gram_panel_##width,
 #define LIST_GEMM(width) [width] = gemm_panel_##width,
-static panel_kernel *const gram_kernels[] = {FOR_STRIP_WIDTHS(LIST_GRAM)};
-static panel_kernel *const gemm_kernels[] = {FOR_STRIP_WIDTHS(LIST_GEMM)};
 
-static void run_strips(panel_kernel *const *kernels, int columns, panel work)
+typedef struct kernel_set {
+    panel_kernel *strips[8 + 1];
+    void (*pairs)(panel work); /* takes a multiple of PAIR_ROWS rows */
+    bool small_is_out;
+} kernel_set;
+
+static const kernel_set gram_kernels = {{FOR_STRIP_WIDTHS(LIST_GRAM)}, gram_pairs, true};
+static const kernel_set gemm_kernels = {{FOR_STRIP_WIDTHS(LIST_GEMM)}, gemm_pairs, false};
+
+static void run_panel(const kernel_set *kernels, int columns, panel work)
 {
+    if (work.stride == 2 && work.basis_stride == 2 && work.rows % PAIR_ROWS == 0) {
+        kernels->pairs(work);
+        return;
+    }
     for (int left = (int)work.stride; left > 0;) {
         int width = strip_width(left);
-        kernels[width](columns, &work);
+        kernels->strips[width](columns, &work);
         work.in += width;
         work.out += width;
         left -= width;
@@ -98,17 +191,20 @@ static void run_strips(panel_kernel *const *kernels, int columns, panel work)
 }
 
 /* Runs each panel of the basis on `work.rows` rows from `first_row`. */
-static void sweep_basis(panel_kernel *const *kernels, const weir_columns *v, int count,
+static void sweep_basis(const kernel_set *kernels, const weir_columns *v, int count,
                         int64_t first_row, panel work)
 {
     for (int block = 0; block < count; block++) {
+        const double *next = block + 1 < count ? v[block + 1].data + first_row * v[block + 1].width
+                                               : v[0].data + (first_row + work.rows) * v[0].width;
         work.basis_stride = v[block].width;
         for (int column = 0; column < v[block].width; column += PANEL_COLUMNS) {
             int left = v[block].width - column;
             int columns = left < PANEL_COLUMNS ? left : PANEL_COLUMNS;
             work.basis = v[block].data + first_row * v[block].width + column;
-            run_strips(kernels, columns, work);
-            if (kernels == gram_kernels)
+            work.next = next + column * work.rows;
+            run_panel(kernels, columns, work);
+            if (kernels->small_is_out)
                 work.out += columns * work.stride;
             else
                 work.in += columns * work.stride;
@@ -118,7 +214,8 @@ static void sweep_basis(panel_kernel *const *kernels, const weir_columns *v, int
 
 static int64_t chunk_rows(int64_t rows_left, int width)
 {
-    return rows_left * width < CHUNK_VALUES ? rows_left : CHUNK_VALUES / width;
+    int64_t rows = rows_left * width < CHUNK_VALUES ? rows_left : CHUNK_VALUES / width;
+    return rows < PAIR_ROWS ? rows : rows - rows % PAIR_ROWS;
 }
 
 void WEIR_PER_ISA(weir_gram)(const weir_gram *gram, void *stream)
@@ -128,7 +225,7 @@ void WEIR_PER_ISA(weir_gram)(const weir_gram *gram, void *stream)
     for (int64_t row = 0; row < gram->rows; row += work.rows) {
         work.rows = chunk_rows(gram->rows - row, gram->w.width);
         work.in = gram->w.data + row * work.stride;
-        sweep_basis(gram_kernels, gram->v, gram->count, row, work);
+        sweep_basis(&gram_kernels, gram->v, gram->count, row, work);
     }
 }
 
@@ -144,6 +241,6 @@ void WEIR_PER_ISA(weir_gemm)(const weir_gemm *gemm, void *stream)
             memset(work.out, 0, bytes);
         else if (gemm->w != gemm->y)
             memcpy(work.out, gemm->w + row * work.stride, bytes);
-        sweep_basis(gemm_kernels, gemm->v, gemm->count, row, work);
+        sweep_basis(&gemm_kernels, gemm->v, gemm->count, row, work);
     }
 }

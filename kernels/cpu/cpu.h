@@ -13,6 +13,16 @@
 #define WEIR_WITH_SUFFIX(name, isa) WEIR_PASTE(name, isa)
 #define WEIR_PER_ISA(name) WEIR_WITH_SUFFIX(name, WEIR_ISA)
 
+enum {
+    LINE_BYTES = 64
+};
+
+/* For data that is needed thousands of cycles from now. Any address is safe. */
+static inline void prefetch_far(const void *address)
+{
+    __builtin_prefetch(address, 0, 2);
+}
+
 void WEIR_PER_ISA(weir_spmm)(const weir_spmm *product, void *stream);
 void WEIR_PER_ISA(weir_gram)(const weir_gram *gram, void *stream);
 void WEIR_PER_ISA(weir_gemm)(const weir_gemm *gemm, void *stream);

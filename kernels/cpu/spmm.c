@@ -6,7 +6,10 @@
 #include "kernels/tiles/format.h"
 
 enum {
-    BUNDLE = 4 /* independent sums, to hide the latency of adding */
+    CHAINS = 4,         /* independent sums in a long row, to hide the latency of adding */
+    SHORT_ROW_MAX = 16, /* entries */
+    STREAM_AHEAD = 256, /* entries by which a long row prefetches the matrix */
+    GATHER_AHEAD = 32,  /* and x */
 };
 
 /* y += alpha A x for one segment, on the rows of its group in [first, end). */
@@ -15,8 +18,9 @@ typedef struct segment_product {
     int first, end;
     double alpha;
     int64_t stride;
-    const double *x; /* at the band's first column, which may lie outside the caller's array */
-    double *y;       /* at row `first` */
+    /* At the band's first column and the group's first row, which may lie outside the arrays. */
+    const double *x;
+    double *y;
 } segment_product;
 
 SPECIALISED void add_entry(int width, weir_encoding encoding, const segment_product *work,
@@ -26,10 +30,25 @@ SPECIALISED void add_entry(int width, weir_encoding encoding, const segment_prod
     strip_add(width, sum, weir_segment_value(&work->segment, encoding, entry), &x);
 }
 
-SPECIALISED void finish_row(int width, const segment_product *work, int listed, const strip *sum)
+SPECIALISED void finish_row(int width, const segment_product *work, int64_t listed,
+                            const strip *sum)
 {
-    int64_t row = work->segment.row_ids[listed] - work->first;
-    strip_add_to(width, work->y + row * work->stride, work->alpha, sum);
+    strip_add_to(width, work->y + work->segment.row_ids[listed] * work->stride, work->alpha, sum);
+}
+
+SPECIALISED void prefetch_in_row(int width, weir_encoding encoding, const segment_product *work,
+                                 int64_t entry)
+{
+    const weir_segment *segment = &work->segment;
+    __builtin_prefetch(segment->columns + entry + STREAM_AHEAD);
+    if (encoding == WEIR_ENCODING_DOUBLE)
+        __builtin_prefetch((const double *)segment->values + entry + STREAM_AHEAD);
+    /* Fetching x early repays its extra loads only for wide strips. */
+    if (width > 4 && entry + GATHER_AHEAD + CHAINS <= segment->header.entries) {
+        UNROLLED
+        for (int i = 0; i < CHAINS; i++)
+            __builtin_prefetch(work->x + segment->columns[entry + GATHER_AHEAD + i] * work->stride);
+    }
 }
 
 SPECIALISED void multiply_row(int width, weir_encoding encoding, const segment_product *work,
@@ -37,33 +56,50 @@ SPECIALISED void multiply_row(int width, weir_encoding encoding, const segment_p
 {
     int64_t entry = weir_segment_row_start(&work->segment, listed);
     int64_t end = work->segment.ends[listed];
-    strip sums[BUNDLE] = {0};
-    for (; entry + BUNDLE <= end; entry += BUNDLE) {
+    strip sums[CHAINS] = {0};
+    for (; entry + CHAINS <= end; entry += CHAINS) {
+        prefetch_in_row(width, encoding, work, entry);
         UNROLLED
-        for (int i = 0; i < BUNDLE; i++)
+        for (int i = 0; i < CHAINS; i++)
             add_entry(width, encoding, work, entry + i, &sums[i]);
     }
     for (; entry < end; entry++)
         add_entry(width, encoding, work, entry, &sums[0]);
     UNROLLED
-    for (int i = 1; i < BUNDLE; i++)
+    for (int i = 1; i < CHAINS; i++)
         strip_add(width, &sums[0], 1.0, &sums[i]);
     finish_row(width, work, listed, &sums[0]);
 }
 
-/* Rows of equal length share one loop. */
-SPECIALISED void multiply_bundle(int width, weir_encoding encoding, const segment_product *work,
-                                 int listed, int64_t start, int64_t length)
+/* The rows listed from `first` on. Their arrays end too soon for the hardware's prefetcher, so each
+ * row fetches its share of what the next group is likely to need: the segment after this one, and
+ * y and x one group further on. */
+SPECIALISED void multiply_short_rows(int width, weir_encoding encoding, const segment_product *work,
+                                     int first)
 {
-    strip sums[BUNDLE] = {0};
-    for (int64_t entry = start; entry < start + length; entry++) {
+    const weir_segment *segment = &work->segment;
+    int bytes = weir_segment_lay_out(segment->header).bytes;
+    const char *next_segment = (const char *)segment->values + bytes;
+    int64_t share = bytes / segment->header.rows + 1;
+    int64_t entry = weir_segment_row_start(segment, first);
+    for (int64_t listed = first; listed < segment->header.rows; listed++, next_segment += share) {
+        int64_t end = segment->ends[listed];
+        prefetch_far(next_segment);
+        if (encoding != WEIR_ENCODING_TABLE)
+            prefetch_far(next_segment + LINE_BYTES);
+        prefetch_far(work->y + (listed + WEIR_GROUP_ROWS) * work->stride);
+        prefetch_far(work->x + (segment->columns[end - 1] + WEIR_GROUP_ROWS) * work->stride);
+        strip sum = {0};
+        int64_t length = end - entry;
         UNROLLED
-        for (int i = 0; i < BUNDLE; i++)
-            add_entry(width, encoding, work, entry + i * length, &sums[i]);
+        for (int i = 0; i < SHORT_ROW_MAX; i++) {
+            add_entry(width, encoding, work, entry + i, &sum);
+            if (i + 1 == length)
+                break;
+        }
+        finish_row(width, work, listed, &sum);
+        entry = end;
     }
-    UNROLLED
-    for (int i = 0; i < BUNDLE; i++)
-        finish_row(width, work, listed + i, &sums[i]);
 }
 
 static inline bool is_wanted(const segment_product *work, int row)
@@ -74,22 +110,21 @@ static inline bool is_wanted(const segment_product *work, int row)
 SPECIALISED void multiply_rows(int width, weir_encoding encoding, segment_product work)
 {
     const weir_segment *segment = &work.segment;
-    int rows = segment->header.rows;
     bool whole = is_wanted(&work, segment->header.lowest_row) &&
                  is_wanted(&work, segment->header.highest_row);
-    int bundle_limit = whole ? rows - BUNDLE : -1;
-    for (int listed = 0; listed < rows;) {
-        int64_t start = weir_segment_row_start(segment, listed);
-        int64_t length = segment->ends[listed] - start;
-        if (listed <= bundle_limit &&
-            segment->ends[listed + BUNDLE - 1] == start + BUNDLE * length) {
-            multiply_bundle(width, encoding, &work, listed, start, length);
-            listed += BUNDLE;
-            continue;
-        }
+    int listed = 0;
+    for (; listed < segment->header.rows; listed++) {
+        if (whole && weir_segment_row_length(segment, listed) <= SHORT_ROW_MAX)
+            break;
         if (is_wanted(&work, segment->row_ids[listed]))
             multiply_row(width, encoding, &work, listed);
-        listed++;
+    }
+    /* The usual widths get a copy in which the stride is a constant. */
+    if ((width == 2 || width == 4) && work.stride == width) {
+        work.stride = width;
+        multiply_short_rows(width, encoding, &work, listed);
+    } else {
+        multiply_short_rows(width, encoding, &work, listed);
     }
 }
 
@@ -140,7 +175,7 @@ static void multiply_in_mode(const segment_product *work, weir_spmm_mode mode)
                                       weir_segment_value(segment, encoding, i),
                                       work->x[column * work->stride + c]);
             }
-            work->y[(row - work->first) * work->stride + c] += work->alpha * sum;
+            work->y[row * work->stride + c] += work->alpha * sum;
         }
     }
 }
@@ -177,7 +212,7 @@ static void multiply_group(const weir_spmm *product, int64_t first_row, int64_t 
             .stride = width,
             .x = product->x +
                  ((int64_t)header->band * WEIR_BAND_COLS - product->x_first_row) * width,
-            .y = product->y + start,
+            .y = product->y + start - first * width,
         };
         if (product->mode == WEIR_SPMM_PLAIN)
             multiply_plain(&work);

@@ -14,12 +14,12 @@
 
 /* For a function that is compiled anew for each set of constant arguments. Under a sanitizer one
  * general copy makes the same accesses, and compiles many times quicker. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if (defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)) && !defined(__clang__)
 #define SPECIALISED static __attribute__((noinline, noclone, unused))
 #define UNROLLED
 #else
 #define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 #define VECTOR_OF(count) __attribute__((vector_size(8 * (count)), aligned(8), may_alias))

@@ -100,7 +100,7 @@ static __device__ bool is_wanted(const segment_product *work, int row)
 
 static __device__ bool is_long(const weir_segment *segment, int listed)
 {
-    return segment->ends[listed] - weir_segment_row_start(segment, listed) > SHORT_ROW_MAX;
+    return weir_segment_row_length(segment, listed) > SHORT_ROW_MAX;
 }
 
 /* Takes the lowest lane out of a vote. */

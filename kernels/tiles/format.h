@@ -98,6 +98,11 @@ WEIR_SHARED int weir_segment_row_start(const weir_segment *segment, int listed)
     return listed ? segment->ends[listed - 1] : 0;
 }
 
+WEIR_SHARED int weir_segment_row_length(const weir_segment *segment, int listed)
+{
+    return segment->ends[listed] - weir_segment_row_start(segment, listed);
+}
+
 /* `encoding` is the segment's own, passed apart so that a loop can be compiled for each. */
 WEIR_SHARED double weir_segment_value(const weir_segment *segment, weir_encoding encoding,
                                       int64_t entry)
