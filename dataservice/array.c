@@ -188,14 +188,12 @@ static void visit_parts(weir_session *session, const weir_stream *stream, weir_r
 weir_status weir_array_read(weir_session *session, weir_stream *array, weir_region region,
                             void *data)
 {
-    weir_status status = WEIR_OK;
     if (!array || !array->array)
-        status = weir_fail(WEIR_BAD_INPUT, "a stream was read before its graph ran");
-    else if (!description_contains(&array->description, region))
-        status = weir_fail(WEIR_BAD_INPUT, "a region outside an array was read");
-    else
-        visit_parts(session, array, region, data, false);
-    status = weir_agree(session, status); /* also waits for the fetches */
+        return weir_fail(WEIR_BAD_INPUT, "a stream was read before its graph ran");
+    if (!description_contains(&array->description, region))
+        return weir_fail(WEIR_BAD_INPUT, "a region outside an array was read");
+    visit_parts(session, array, region, data, false);
+    weir_status status = weir_agree(session, WEIR_OK); /* also waits for the fetches */
     if (status == WEIR_OK)
         visit_parts(session, array, region, data, true);
     return status;

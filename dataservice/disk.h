@@ -6,8 +6,8 @@
 
 struct disk;
 
-/* Sets `disk` on failure too, so that the ranks can still agree on it. */
-weir_status disk_create(struct data_service *data, struct disk **disk);
+/* Sets `made` on failure too, so that the ranks can still agree on it. */
+weir_status disk_create(struct data_service *data, struct disk **made);
 void disk_destroy(struct disk *disk); /* waits for what is under way */
 
 /* Reads a range of the joined extents, and tests the checksums of those it touches. The backing

@@ -43,7 +43,7 @@ static bool try_device(struct job *job)
 static int64_t touched_bytes(const struct job *job)
 {
     int64_t bytes = 0;
-    for (int o = 0; o < job->stage->operand_count; o++)
+    for (int64_t o = 0; o < job->step->use_count; o++)
         bytes += job->uses[o].rows.rows *
                  job->run->graph->streams[job->stage->operands[o].stream].row_bytes;
     return bytes;

@@ -99,10 +99,10 @@ bool run_take_chunk(struct run *run, struct chunk *chunk);
 void run_finish_chunk(struct run *run, const struct chunk *chunk, weir_status status);
 
 /* Records that a read of a slot, or with `reads` 0 a write, has ended. */
-void run_settle_slot(struct run *run, int64_t slot, int64_t reads);
+void run_settle_slot(struct run *run, int64_t number, int64_t reads);
 
 /* Tells eviction when a slot's block is needed next. */
-void run_foresee(const struct run *run, int64_t slot, int64_t next_use);
+void run_foresee(const struct run *run, int64_t number, int64_t next_use);
 
 /* Tries to admit the next step. */
 bool job_admit(struct run *run);

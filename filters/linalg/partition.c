@@ -227,7 +227,7 @@ static void cut_blocks(struct cutter *cutter)
         visit_tile(cutter, tile);
     if (cutter->visits)
         qsort(cutter->visits, (size_t)cutter->visit_count, sizeof *cutter->visits, compare_visits);
-    for (int64_t first = 0, end = 0; first < cutter->visit_count; first = end) {
+    for (int64_t first = 0, end = 0; cutter->visits && first < cutter->visit_count; first = end) {
         while (end < cutter->visit_count &&
                same_class(&cutter->visits[first], &cutter->visits[end]))
             end++;

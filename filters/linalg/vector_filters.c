@@ -262,7 +262,7 @@ const weir_filter dot_filter = {
 static int64_t write_rows(const weir_layout *panels, int64_t row_bytes)
 {
     int64_t mean_rows = weir_layout_rows(panels) / weir_layout_blocks(panels);
-    return weir_max(weir_min(mean_rows / 4, WRITE_BYTES / row_bytes), 1);
+    return weir_max(weir_min(mean_rows / 4, WRITE_BYTES / weir_max(row_bytes, 1)), 1);
 }
 
 static weir_status write_describe(weir_setup *setup)

@@ -27,7 +27,7 @@ typedef struct weir_output weir_output;
 
 /* Collective. Starts a file under a temporary name beside `path`. Create it before long work, so
  * that a bad path is refused at once. */
-weir_status weir_output_create(weir_session *session, const char *path, weir_output **output);
+weir_status weir_output_create(weir_session *session, const char *path, weir_output **made);
 
 /* Writes at a position, on any rank and thread. */
 weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes);

@@ -31,7 +31,7 @@ typedef struct weir_store weir_store;
 bool weir_store_recognise(weir_file *file);
 
 /* Collective. Opens a store. Its kind and version are for the caller to judge. */
-weir_status weir_store_open(weir_session *session, const char *path, weir_store **store);
+weir_status weir_store_open(weir_session *session, const char *path, weir_store **opened);
 void weir_store_close(weir_store *store); /* takes NULL */
 
 const char *weir_store_kind(const weir_store *store);

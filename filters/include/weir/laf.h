@@ -45,7 +45,7 @@ weir_laf_costs weir_laf_estimate(weir_session *session, const weir_matrix_facts 
 /* Collective. Cuts the matrix into blocks, and reads and checks it once. It takes over the matrix
  * and destroys it, on failure too. */
 weir_status weir_laf_create(weir_session *session, weir_matrix *matrix, weir_laf_demand demand,
-                            weir_laf **laf);
+                            weir_laf **made);
 void weir_laf_destroy(weir_laf *laf); /* takes NULL; vectors that were computed stay valid */
 
 /* Products with the matrix recorded so far. */

@@ -39,7 +39,7 @@ int weir_process_rank(void);
 void weir_process_barrier(void);
 
 /* Collective. On failure there is no session, and all ranks have the same message. */
-weir_status weir_session_open(const weir_options *options, weir_session **session);
+weir_status weir_session_open(const weir_options *options, weir_session **opened);
 
 /* Collective. Takes this rank's outcome and returns the job's, with the same message on all
  * ranks. Release streams, graphs, files and stores first. */
