@@ -41,6 +41,12 @@ static int64_t lobpcg_batch(int width)
     return width - width / 4;
 }
 
+/* X, P and W with their products, the next X and P with theirs, the residuals and the diagonal. */
+static int64_t lobpcg_columns(int width)
+{
+    return 11 * (int64_t)width + 1;
+}
+
 void eig_plan_switch_to_lobpcg(eig_plan *plan)
 {
     plan->method = EIG_LOBPCG;
@@ -55,13 +61,14 @@ double eig_dense_seconds(int64_t order)
     return 1e-7 * size * size + 5e-10 * size * size * size;
 }
 
-/* Sets what the plan needs, given the columns that its method holds beside the locked ones. */
-static weir_laf_costs size_up(const chooser *c, eig_plan *plan, int64_t method_columns)
+/* Sets what the plan needs, given the columns that its method holds beside the locked ones, usually
+ * and at most. The peaks are brief, so the costs go by the usual number. */
+static weir_laf_costs size_up(const chooser *c, eig_plan *plan, int64_t usual, int64_t most)
 {
     int64_t count = c->options->count;
-    int64_t polishing = 11 * (int64_t)plan->width + 1;
+    int64_t polishing = lobpcg_columns(plan->width);
     int64_t sorting = count + plan->batch + 2 * (int64_t)plan->width;
-    int64_t columns = count + weir_max(method_columns, weir_max(polishing, sorting));
+    int64_t columns = count + weir_max(most, weir_max(polishing, sorting));
     plan->demand = (weir_laf_demand){plan->width, (int)weir_min(columns, INT32_MAX)};
 
     /* A projection, its eigenvectors and a copy in transit. LAF charges two more for LAPACK. */
@@ -70,7 +77,8 @@ static weir_laf_costs size_up(const chooser *c, eig_plan *plan, int64_t method_c
     plan->dense_bytes = 3 * square;
     plan->least_memory = 5 * square + weir_laf_least_memory(c->facts, plan->demand);
 
-    weir_laf_costs costs = weir_laf_estimate(c->session, c->facts, plan->demand);
+    weir_laf_demand held = {plan->width, (int)weir_min(count - plan->batch + usual, INT32_MAX)};
+    weir_laf_costs costs = weir_laf_estimate(c->session, c->facts, held);
     plan->pass_seconds = costs.pass;
     return costs;
 }
@@ -94,7 +102,7 @@ static void consider(chooser *c, eig_plan plan)
 static double typical_passes(const chooser *c, const eig_plan *plan)
 {
     double searches = (double)c->options->count / (double)plan->batch;
-    double again = c->options->count > 1 ? 1 + 0.8 / (plan->width * plan->width) : 1;
+    double again = c->options->count > plan->width ? 1 + 1.4 / (plan->width * plan->width) : 1;
     return 45 * pow(1 + (double)plan->batch / plan->width, 0.68) * ceil(searches) * again;
 }
 
@@ -106,8 +114,8 @@ static void consider_lanczos(chooser *c, int width, int64_t basis)
     if (plan.batch < weir_min(count, width) || count + plan.basis + width > c->facts->rows)
         return;
     int64_t kept = eig_plan_kept(&plan);
-    weir_laf_costs costs =
-        size_up(c, &plan, plan.basis + eig_plan_most_kept(&plan) + 3 * (int64_t)width);
+    int64_t usual = plan.basis + 2 * (int64_t)width;
+    weir_laf_costs costs = size_up(c, &plan, usual, usual + eig_plan_most_kept(&plan) + width);
 
     double cycle = (double)(plan.basis - kept) / width;
     double swept = (double)(plan.basis + kept + count - plan.batch + 8 * (int64_t)width);
@@ -129,7 +137,7 @@ static void consider_lobpcg(chooser *c, int width)
     eig_plan plan = {EIG_LOBPCG, width, 3 * (int64_t)width, weir_min(count, lobpcg_batch(width))};
     if (count + plan.basis > c->facts->rows)
         return;
-    weir_laf_costs costs = size_up(c, &plan, 0);
+    weir_laf_costs costs = size_up(c, &plan, 7 * (int64_t)width, lobpcg_columns(width));
     double swept = (double)(30 * (int64_t)width + 3 * (count - plan.batch));
     plan.step_seconds = costs.column * swept + 4 * costs.read + eig_dense_seconds(plan.basis);
     double searches = ceil((double)count / (double)plan.batch);
@@ -142,7 +150,7 @@ static void consider_dense(chooser *c, int width)
 {
     int64_t rows = c->facts->rows;
     eig_plan plan = {EIG_DENSE, (int)weir_min(width, rows), rows, c->options->count};
-    weir_laf_costs costs = size_up(c, &plan, rows + width);
+    weir_laf_costs costs = size_up(c, &plan, rows + width, rows + width);
     plan.step_seconds = costs.column * (double)rows + costs.read;
     plan.seconds =
         (double)rows / plan.width * (costs.pass + plan.step_seconds) + eig_dense_seconds(rows);
