@@ -12,6 +12,7 @@ struct device {
     weir_status (*allocate)(struct device *device, int64_t bytes, void **data);
     void (*release)(struct device *device, void *data, int64_t bytes);
     weir_status (*zero)(struct device *device, void *data, int64_t bytes);
+    weir_status (*copy)(struct device *device, void *to, const void *from, int64_t bytes);
 
     /* Both are done with the host's bytes when they return. Only a download waits for the queue. */
     weir_status (*upload)(struct device *device, void *to, const void *from, int64_t bytes);

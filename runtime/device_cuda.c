@@ -71,6 +71,12 @@ static weir_status card_zero(struct device *device, void *data, int64_t bytes)
     return check(cudaMemsetAsync(data, 0, (size_t)bytes, enter(device)->stream));
 }
 
+static weir_status card_copy(struct device *device, void *to, const void *from, int64_t bytes)
+{
+    return check(
+        cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToDevice, enter(device)->stream));
+}
+
 static char *stage_memory(const struct card *card, int64_t stage)
 {
     return card->staging + stage % STAGES * STAGE_BYTES;
@@ -194,6 +200,7 @@ weir_status device_open_cuda(int node_rank, int node_ranks, struct device **devi
         .allocate = card_allocate,
         .release = card_release,
         .zero = card_zero,
+        .copy = card_copy,
         .upload = card_upload,
         .download = card_download,
         .launch = card_launch,

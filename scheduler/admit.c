@@ -3,7 +3,6 @@
 #include "scheduler/run.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LEAST_CHUNK_BYTES = 96 << 10, /* less is not worth waking a worker for */
@@ -21,7 +20,7 @@ static int64_t scratch_size(int64_t bytes)
 static bool try_device(struct job *job)
 {
     const struct run *run = job->run;
-    if (!run->data->device || job->step->kind != STEP_TASK)
+    if (!run->data->device)
         return false;
     int64_t scratch =
         scratch_size(stage_device_bytes(job->stage, run->graph, job->step->rows.rows));
@@ -31,12 +30,10 @@ static bool try_device(struct job *job)
         job->scratch_size = scratch;
         return true;
     }
-    if (run->scheduler->options.device == WEIR_DEVICE_GPU)
-        scheduler_notice(run->scheduler,
-                         weir_format("'%s' stays on the CPU: %s",
-                                     run->graph->nodes[job->stage->first_node].filter->name,
-                                     job->stage->runs_on_gpu ? "a task is larger than --gpu-memory"
-                                                             : "it has no GPU function"));
+    for (int n = 0; n < job->stage->node_count; n++)
+        scheduler_note_cpu_filter(run->scheduler,
+                                  run->graph->nodes[job->stage->first_node + n].filter,
+                                  job->stage->runs_on_gpu);
     return false;
 }
 
@@ -74,19 +71,22 @@ static void cut_chunks(struct job *job)
         scratch_size(job->lanes * stage->lane_bytes + job->chunks * stage->partial_bytes);
 }
 
+void job_set_binding_count(struct job *job, int64_t count)
+{
+    while (job->binding_capacity < count)
+        WEIR_APPEND(job->bindings, job->binding_capacity)->block = NULL;
+    while (job->binding_count < count)
+        job->bindings[job->binding_count++] = (struct binding){0};
+}
+
 static void prepare(struct run *run, struct job *job)
 {
     const struct step *step = &run->plan->steps[run->admitted];
-    if (job->binding_capacity < step->use_count) {
-        free(job->bindings);
-        job->bindings = weir_allocate(step->use_count, sizeof *job->bindings);
-        job->binding_capacity = step->use_count;
-    }
     *job = (struct job){
         .run = run,
         .step = step,
         .stage = &run->plan->stages[step->stage],
-        .uses = step->use_count > 0 ? &run->plan->uses[step->first_use] : NULL,
+        .uses = &run->plan->uses[step->first_use],
         .tier = TIER_HOST,
         .bindings = job->bindings,
         .binding_capacity = job->binding_capacity,
@@ -94,27 +94,33 @@ static void prepare(struct run *run, struct job *job)
         .chunks = 1,
         .lanes = 1,
     };
-    for (int64_t u = 0; u < step->use_count; u++) {
-        int64_t slot = job->uses[u].slot;
-        job->bindings[u] =
-            (struct binding){.block = slot == NO_SLOT ? NULL : run->slots[slot].block};
-    }
-    if (!try_device(job) && step->kind == STEP_TASK)
+    job_set_binding_count(job, step->use_count);
+    for (int64_t u = 0; u < step->use_count; u++)
+        if (job->uses[u].slot != NO_SLOT)
+            job->bindings[u].block = run->slots[job->uses[u].slot].block;
+    if (step->kind == STEP_GATHER)
+        gather_choose_tier(job);
+    else if (step->kind == STEP_TASK && !try_device(job))
         cut_chunks(job);
 }
 
-/* A job holds its own tier's copies, and those of the other tier that its inputs pass through. */
+/* Whether a use's bytes go through the tier that the job does not run on. */
+static bool passes_through(const struct job *job, int64_t u)
+{
+    const struct block *block = job->bindings[u].block;
+    if (job->step->kind == STEP_GATHER)
+        return u == 0 && job->writes_through_host;
+    return use_needs_content(&job->uses[u]) && !block->copies[job->tier].promised &&
+           (job->tier == TIER_DEVICE || block->copies[TIER_DEVICE].promised);
+}
+
 static void pin_tier(struct job *job, enum tier tier)
 {
-    for (int64_t u = 0; u < job->step->use_count; u++) {
-        struct block *block = job->bindings[u].block;
-        if (!block)
-            continue;
-        bool passes = use_needs_content(&job->uses[u]) && !block->copies[job->tier].promised &&
-                      (tier == TIER_HOST || block->copies[TIER_DEVICE].promised);
-        if (tier == job->tier || passes) {
-            block_pin(block, tier);
-            job->bindings[u].pinned[tier] = true;
+    for (int64_t b = 0; b < job->binding_count; b++) {
+        struct binding *binding = &job->bindings[b];
+        if (binding->block && (tier == job->tier || passes_through(job, b))) {
+            block_pin(binding->block, tier);
+            binding->pinned[tier] = true;
         }
     }
 }
@@ -215,7 +221,7 @@ bool job_admit(struct run *run)
 void job_release(struct job *job)
 {
     struct data_service *data = job->run->data;
-    for (int64_t u = 0; u < job->step->use_count; u++)
+    for (int64_t u = 0; u < job->binding_count; u++)
         for (enum tier tier = 0; tier < TIERS; tier++)
             if (job->bindings[u].pinned[tier])
                 block_unpin(job->bindings[u].block, tier);

@@ -33,8 +33,8 @@ static bool uses_are_ready(const struct job *job, bool deferred)
 
 static bool starts_from_zeros(const struct job *job, int64_t u)
 {
-    if (job->uses[u].part > 0 || job->step->kind != STEP_TASK)
-        return job->uses[u].part == 0 && job->step->kind == STEP_MERGE;
+    if (job->uses[u].part > 0 || job->step->kind == STEP_MERGE)
+        return job->uses[u].part == 0;
     const weir_port *port = operand_port(job->run->graph, &job->stage->operands[u]);
     return port->access == WEIR_REDUCE || (port->access == WEIR_ACCUMULATE && !port->sets_first);
 }
@@ -129,36 +129,6 @@ static weir_status lay_out_scratch(struct job *job)
     return data_allocate(job->run->data, job->tier, job->scratch_size, (void **)&job->scratch);
 }
 
-static void piece_copied(void *context)
-{
-    struct job *job = context;
-    if (--job->outstanding == 0) {
-        job->state = JOB_FINISHED;
-        job->run->changed = true;
-    }
-}
-
-static void start_gather(struct job *job)
-{
-    struct run *run = job->run;
-    struct completion done = {piece_copied, job};
-    char *to = job->bindings[0].view.data;
-    job->outstanding = job->step->piece_count;
-    for (int64_t p = 0; p < job->step->piece_count; p++) {
-        const struct piece *piece = &run->plan->pieces[job->step->first_piece + p];
-        if (piece->slot == NO_SLOT) {
-            protocol_fetch(run->data->protocol, piece->rank, piece->address, to, done);
-        } else {
-            /* The fetch holds the block from here on, which also keeps it from being overwritten.
-             */
-            block_fetch(run->slots[piece->slot].block, piece->address.range, to, done);
-            run_foresee(run, piece->slot, piece->next_use);
-            run_settle_slot(run, piece->slot, 1);
-        }
-        to += piece->address.range.bytes;
-    }
-}
-
 static weir_status start(struct job *job)
 {
     weir_status status = bind_uses(job, false);
@@ -170,15 +140,11 @@ static weir_status start(struct job *job)
         return status;
 
     job->state = JOB_RUNNING;
-    if (job->step->kind == STEP_GATHER) {
-        job->chunks = 0;
-        start_gather(job);
-    } else if (job->tier == TIER_DEVICE) {
+    if (job->tier == TIER_DEVICE) {
         job->state = JOB_FINISHED; /* queued, which is all that later steps need */
         return chunk_execute(&(struct chunk){.job = job});
-    } else {
-        job->run->offered += job->lanes;
     }
+    job->run->offered += job->lanes;
     return WEIR_OK;
 }
 
@@ -231,8 +197,12 @@ static weir_status retire(struct job *job)
 void job_advance(struct job *job)
 {
     struct data_service *data = job->run->data;
+    bool gathers = job->step->kind == STEP_GATHER;
     if (job->state == JOB_WAITING && data->failure == WEIR_OK && uses_are_ready(job, false))
-        data_fail(data, start(job));
-    if (job->state == JOB_FINISHED && data->failure == WEIR_OK && uses_are_ready(job, true))
+        data_fail(data, gathers ? gather_start(job) : start(job));
+    if (job->state != JOB_FINISHED || data->failure != WEIR_OK)
+        return;
+    if (gathers ? gather_can_finish(job) && !data_fail(data, gather_finish(job))
+                : uses_are_ready(job, true))
         data_fail(data, retire(job));
 }

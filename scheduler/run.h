@@ -37,7 +37,8 @@ struct job {
     enum job_state state;
     enum tier tier;
     struct binding *bindings;
-    int64_t binding_capacity;
+    int64_t binding_count, binding_capacity;
+    bool writes_through_host;
     int64_t fresh_bytes; /* that admitting it added to the host tier */
 
     char *scratch; /* the lanes, then each chunk's partials */
@@ -106,6 +107,15 @@ void run_foresee(const struct run *run, int64_t number, int64_t next_use);
 
 /* Tries to admit the next step. */
 bool job_admit(struct run *run);
+
+/* Keeps a job's bindings, and adds empty ones up to `count`. */
+void job_set_binding_count(struct job *job, int64_t count);
+
+/* The life of a gather, in order. */
+void gather_choose_tier(struct job *job);
+weir_status gather_start(struct job *job);
+bool gather_can_finish(const struct job *job);
+weir_status gather_finish(struct job *job);
 
 /* Takes a job as far as it can go for now. */
 void job_advance(struct job *job);

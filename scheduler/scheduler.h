@@ -13,7 +13,8 @@ struct scheduler {
     int64_t cache_bytes;
     struct workers *workers;
     struct plan_cache plans;
-    struct map noticed; /* hashes of the notices given */
+    struct map noted;     /* the filters that are in one of these lists */
+    char *cpu_filters[2]; /* names, by whether they could have run on a larger GPU; or NULL */
     bool tried_gpu;
 
     /* Each run counts its next uses from below those of all earlier runs, so that a block which
@@ -26,8 +27,9 @@ struct scheduler {
     int64_t plans_made;
 };
 
-/* Passes the user advice from rank 0, once for each text. Takes over the text. */
-void scheduler_notice(struct scheduler *scheduler, char *text);
+/* Remembers that a filter ran on the CPU although a GPU is in use. */
+void scheduler_note_cpu_filter(struct scheduler *scheduler, const weir_filter *filter,
+                               bool too_large);
 
 /* Collective. Makes a session that has no GPU use `device`, which it takes over. If any rank has
  * none, no rank uses one. */

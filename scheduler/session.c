@@ -4,7 +4,6 @@
 #include "scheduler/workers.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_THREADS = 4096,
@@ -12,7 +11,7 @@ enum {
 };
 
 /* Starting CUDA takes a few tenths of a second, which a shorter job would not win back. */
-static const double gpu_worthy_seconds = 0.5;
+static const double gpu_worthy_seconds = 0.3;
 
 int weir_process_rank(void)
 {
@@ -24,15 +23,35 @@ void weir_process_barrier(void)
     transport_process_barrier();
 }
 
-void scheduler_notice(struct scheduler *scheduler, char *text)
+/* Takes over the text. */
+static void notify(const struct scheduler *scheduler, char *text)
 {
-    struct key key = {(int64_t)weir_hash(text, (int64_t)strlen(text), 0)};
-    if (scheduler->options.notice && scheduler->session->resources.rank == 0 &&
-        map_find(&scheduler->noticed, key) < 0) {
-        map_add(&scheduler->noticed, key, 0);
+    if (scheduler->options.notice && scheduler->session->resources.rank == 0)
         scheduler->options.notice(text);
-    }
     free(text);
+}
+
+void scheduler_note_cpu_filter(struct scheduler *scheduler, const weir_filter *filter,
+                               bool too_large)
+{
+    struct key key = {(int64_t)(intptr_t)filter, too_large};
+    if (map_find(&scheduler->noted, key) >= 0)
+        return;
+    map_add(&scheduler->noted, key, 0);
+    char *names = scheduler->cpu_filters[too_large];
+    scheduler->cpu_filters[too_large] =
+        weir_format("%s%s%s", names ? names : "", names ? ", " : "", filter->name);
+    free(names);
+}
+
+static void name_cpu_filters(const struct scheduler *scheduler)
+{
+    static const char *const reasons[] = {"they have no GPU function",
+                                          "their tasks are larger than --gpu-memory"};
+    for (int reason = 0; reason < 2; reason++)
+        if (scheduler->cpu_filters[reason])
+            notify(scheduler, weir_format("these steps stayed on the CPU, as %s: %s",
+                                          reasons[reason], scheduler->cpu_filters[reason]));
 }
 
 static int64_t least_of_ranks(weir_session *session, int64_t value)
@@ -61,10 +80,9 @@ static void settle_resources(struct scheduler *scheduler)
     scheduler->cache_bytes = topology.cache_bytes;
 
     if (resources->ranks > 1 && topology.bound_cores * 2 < topology.node_cores)
-        scheduler_notice(scheduler,
-                         weir_format("the launcher bound this node's ranks to %d of its %d cores; "
-                                     "to use them all, give mpirun --bind-to none",
-                                     topology.bound_cores, topology.node_cores));
+        notify(scheduler, weir_format("the launcher bound this node's ranks to %d of its %d cores; "
+                                      "to use them all, give mpirun --bind-to none",
+                                      topology.bound_cores, topology.node_cores));
 }
 
 weir_status scheduler_adopt_device(weir_session *session, struct device *device)
@@ -140,10 +158,14 @@ weir_status weir_session_close(weir_session *session, weir_status status)
     if (status == WEIR_OK && device)
         status = device->finish(device);
     status = weir_agree(session, status);
+    if (status == WEIR_OK && scheduler->options.device == WEIR_DEVICE_GPU)
+        name_cpu_filters(scheduler);
 
     workers_destroy(scheduler->workers);
     plan_cache_destroy(&scheduler->plans);
-    map_destroy(&scheduler->noticed);
+    map_destroy(&scheduler->noted);
+    free(scheduler->cpu_filters[0]);
+    free(scheduler->cpu_filters[1]);
     data_destroy(session->data);
     transport_close(session->transport);
     free(scheduler->scratch);

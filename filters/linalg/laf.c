@@ -28,6 +28,11 @@ static weir_status load_matrix(weir_laf *laf, weir_matrix *matrix, weir_laf_dema
     if (status == WEIR_OK) {
         struct index_params params = {&laf->partition, name};
         weir_graph_add(laf->graph, &index_filter, &params, &laf->tiles, 1, &laf->directories);
+        /* Where the matrix will stay on the GPU, its upload overlaps this first read. */
+        const weir_resources *resources = weir_session_resources(laf->session);
+        if (weir_layout_rows(laf->partition.bytes) / resources->ranks < resources->gpu_memory)
+            weir_graph_add(laf->graph, &preload_filter, NULL,
+                           (weir_stream *[]){laf->tiles, laf->directories}, 2, NULL);
         status = weir_graph_run(laf->graph);
     }
     free(name);

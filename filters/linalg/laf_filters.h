@@ -12,6 +12,9 @@ struct index_params {
 };
 extern const weir_filter index_filter;
 
+/* matrix blocks, directories -> nothing; as a GPU task, it has the engine bring them there */
+extern const weir_filter preload_filter;
+
 /* matrix blocks, directories, x, u, v -> alpha A x + beta u + gamma v.
  * A term whose factor is 0 is not read, so any vectors may stand in for it. */
 struct spmm_params {

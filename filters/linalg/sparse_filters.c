@@ -36,6 +36,20 @@ const weir_filter index_filter = {
     .cpu = index_cpu,
 };
 
+static weir_status do_nothing(weir_task *task)
+{
+    (void)task;
+    return WEIR_OK;
+}
+
+const weir_filter preload_filter = {
+    .name = "preload_tiles",
+    .help = "Bring a block of sparse tiles to the device",
+    .inputs = {{"tiles", WEIR_U8, WEIR_BLOCK}, {"directory", WEIR_I32, WEIR_BLOCK}},
+    .cpu = do_nothing,
+    .cuda = do_nothing,
+};
+
 enum spmm_input {
     TILES,
     DIRECTORY,

@@ -24,8 +24,8 @@ typedef struct weir_options {
     weir_device_choice device;
     const char *scratch;
 
-    /* Called on rank 0 with advice for the user, such as a filter that has to stay on the CPU
-     * under WEIR_DEVICE_GPU, or a binding that leaves cores idle. Each text comes once. */
+    /* Called on rank 0 with advice for the user: at the start, of a binding that leaves cores idle,
+     * and at the end, of filters that stayed on the CPU under WEIR_DEVICE_GPU. */
     void (*notice)(const char *text);
 } weir_options;
 

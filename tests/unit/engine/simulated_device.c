@@ -81,6 +81,12 @@ static weir_status zero(struct device *device, void *data, int64_t bytes)
     return WEIR_OK;
 }
 
+static weir_status copy(struct device *device, void *to, const void *from, int64_t bytes)
+{
+    memcpy(translate(device, to), translate(device, from), (size_t)bytes);
+    return WEIR_OK;
+}
+
 static weir_status upload(struct device *device, void *to, const void *from, int64_t bytes)
 {
     memcpy(translate(device, to), from, (size_t)bytes);
@@ -138,8 +144,19 @@ static char *reserve_addresses(int protection)
 struct device *simulated_device_create(int64_t capacity)
 {
     struct simulator *simulator = weir_allocate(1, sizeof *simulator);
-    simulator->device = (struct device){"simulated", INT64_MAX / 32, allocate, release, zero,
-                                        upload,      download,       launch,   finish,  destroy};
+    simulator->device = (struct device){
+        .name = "simulated",
+        .free_bytes = INT64_MAX / 32, /* so that the session's budget is the only limit */
+        .allocate = allocate,
+        .release = release,
+        .zero = zero,
+        .copy = copy,
+        .upload = upload,
+        .download = download,
+        .launch = launch,
+        .finish = finish,
+        .destroy = destroy,
+    };
     simulator->capacity = capacity;
     simulator->sealed = reserve_addresses(PROT_NONE);
     simulator->open = reserve_addresses(PROT_READ | PROT_WRITE);

@@ -175,6 +175,19 @@ START_TEST(a_chain_on_the_device_moves_only_its_result)
 }
 END_TEST
 
+START_TEST(halos_are_joined_on_the_device)
+{
+    struct bench bench = open_bench((weir_options){.gpu_memory = 64 * WEIR_MIB}, 4);
+    bench.toy.halo = 5;
+    weir_stream *smooth = then(&bench, &toy_stencil, then(&bench, &toy_source, NULL));
+    assert_ok(weir_graph_run(bench.graph));
+    weir_stats stats = session_stats(bench.session);
+    ck_assert_int_eq(stats.gpu_copy_bytes, 2 * stats.network_bytes); /* down there, and up here */
+    weir_stream_release(smooth);
+    close_bench(&bench);
+}
+END_TEST
+
 START_TEST(a_charge_spills_blocks_and_lowers_the_budget)
 {
     struct bench bench = open_bench((weir_options){.memory = 8 * WEIR_MIB}, 40);
@@ -204,6 +217,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, only_the_halo_crosses_between_ranks);
     tcase_add_test(cases, a_task_goes_to_most_of_its_bytes);
     tcase_add_test(cases, a_chain_on_the_device_moves_only_its_result);
+    tcase_add_test(cases, halos_are_joined_on_the_device);
     tcase_add_test(cases, a_charge_spills_blocks_and_lowers_the_budget);
     suite_add_tcase(suite, cases);
     return suite;
