@@ -6,14 +6,16 @@
 
 enum {
     BATCH_COLUMNS = 128, /* in one launch */
-    STRIP_MAX = 8,
 
-    GRAM_COLUMN_LANES = 8,
+    GRAM_STRIP_MAX = 4,
+    GRAM_TOGETHER = 4, /* rows whose loads a thread has in flight */
+    GRAM_COLUMN_LANES = 4,
     GRAM_THREAD_COLUMNS = 4,
     GRAM_BLOCK_COLUMNS = GRAM_COLUMN_LANES * GRAM_THREAD_COLUMNS,
     GRAM_BLOCK_ROWS = THREADS / GRAM_COLUMN_LANES,
     GRAM_RESIDENT_BLOCKS = 2,
 
+    GEMM_STRIP_MAX = 8,
     GEMM_COLUMN_LANES = 4,
     GEMM_THREAD_ROWS = 4,
     GEMM_ROW_STEP = THREADS / GEMM_COLUMN_LANES,
@@ -46,9 +48,6 @@ static batch next_batch(basis_cursor *cursor)
     }
     return taken;
 }
-
-/* Each kernel is compiled for strips of 2, 4 and 8 columns. */
-#define FOR_WIDTH(kernel, width) ((width) <= 2 ? kernel<2> : (width) <= 4 ? kernel<4> : kernel<8>)
 
 /* Sums a thread block's rows into `partial`, whose rows have `width` values. */
 template <int STRIP>
@@ -95,12 +94,11 @@ static __global__ void __launch_bounds__(THREADS, GRAM_RESIDENT_BLOCKS)
     int strip_width = w.width - blockIdx.y * STRIP;
     double sums[GRAM_THREAD_COLUMNS][STRIP] = {};
     int64_t row = blockIdx.z * GRAM_BLOCK_ROWS + threadIdx.x / GRAM_COLUMN_LANES;
-    const int together = STRIP < STRIP_MAX ? 4 : 2;
-    for (int step = gridDim.z * GRAM_BLOCK_ROWS; row < rows; row += together * step) {
-        double v[together][GRAM_THREAD_COLUMNS];
-        double other[together][STRIP];
+    for (int step = gridDim.z * GRAM_BLOCK_ROWS; row < rows; row += GRAM_TOGETHER * step) {
+        double v[GRAM_TOGETHER][GRAM_THREAD_COLUMNS];
+        double other[GRAM_TOGETHER][STRIP];
 #pragma unroll
-        for (int k = 0; k < together; k++) {
+        for (int k = 0; k < GRAM_TOGETHER; k++) {
             int64_t at = row + k * step;
 #pragma unroll
             for (int i = 0; i < GRAM_THREAD_COLUMNS; i++)
@@ -110,7 +108,7 @@ static __global__ void __launch_bounds__(THREADS, GRAM_RESIDENT_BLOCKS)
                 other[k][j] = at < rows && j < strip_width ? __ldg(strip + at * w.width + j) : 0.0;
         }
 #pragma unroll
-        for (int k = 0; k < together; k++) {
+        for (int k = 0; k < GRAM_TOGETHER; k++) {
 #pragma unroll
             for (int n = 0; n < GRAM_THREAD_COLUMNS * STRIP; n++)
                 sums[n / STRIP][n % STRIP] += v[k][n / STRIP] * other[k][n % STRIP];
@@ -123,18 +121,19 @@ static __global__ void __launch_bounds__(THREADS, GRAM_RESIDENT_BLOCKS)
 void weir_cuda_gram(const weir_gram *gram, void *stream)
 {
     int width = gram->w.width;
+    void (*kernel)(batch, int64_t, weir_columns, double *) =
+        width <= 2 ? gram_parts<2> : gram_parts<GRAM_STRIP_MAX>;
     int64_t resident = (int64_t)weir_cuda_processors() * GRAM_RESIDENT_BLOCKS;
-    int64_t useful = divide_up(gram->rows, 4 * GRAM_BLOCK_ROWS);
+    int64_t useful = divide_up(gram->rows, GRAM_TOGETHER * GRAM_BLOCK_ROWS);
     double *partials = (double *)gram->scratch;
     double *result = gram->result;
     for (basis_cursor cursor = {gram->v, gram->count, 0}; cursor.blocks_left > 0;) {
         batch basis = next_batch(&cursor);
         int values = basis.count * width;
-        dim3 grid(divide_up(basis.count, GRAM_BLOCK_COLUMNS), divide_up(width, STRIP_MAX));
+        dim3 grid(divide_up(basis.count, GRAM_BLOCK_COLUMNS), divide_up(width, GRAM_STRIP_MAX));
         int64_t wanted = resident > grid.x * grid.y ? resident / (grid.x * grid.y) : 1;
         grid.z = weir_cuda_parts(wanted < useful ? wanted : useful, values);
-        FOR_WIDTH(gram_parts, width)<<<grid, THREADS, 0, (cudaStream_t)stream>>>(basis, gram->rows,
-                                                                                 gram->w, partials);
+        kernel<<<grid, THREADS, 0, (cudaStream_t)stream>>>(basis, gram->rows, gram->w, partials);
         weir_cuda_add_parts(partials, grid.z, values, result, stream);
         result += values;
     }
@@ -200,11 +199,14 @@ static __global__ void __launch_bounds__(THREADS)
 void weir_cuda_gemm(const weir_gemm *gemm, void *stream)
 {
     weir_gemm part = *gemm;
-    dim3 grid(divide_up(part.rows, GEMM_BLOCK_ROWS), divide_up(part.width, STRIP_MAX));
+    void (*kernel)(batch, weir_gemm) = part.width <= 2   ? gemm_rows<2>
+                                       : part.width <= 4 ? gemm_rows<4>
+                                                         : gemm_rows<GEMM_STRIP_MAX>;
+    dim3 grid(divide_up(part.rows, GEMM_BLOCK_ROWS), divide_up(part.width, GEMM_STRIP_MAX));
     basis_cursor cursor = {part.v, part.count, 0};
     do {
         batch basis = next_batch(&cursor);
-        FOR_WIDTH(gemm_rows, part.width)<<<grid, THREADS, 0, (cudaStream_t)stream>>>(basis, part);
+        kernel<<<grid, THREADS, 0, (cudaStream_t)stream>>>(basis, part);
         part.c += basis.count * part.width;
         part.w = part.y;
     } while (cursor.blocks_left > 0);
