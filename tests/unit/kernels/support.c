@@ -77,7 +77,8 @@ void release_all(void)
 
 void *allocate(int64_t bytes)
 {
-    return memset(keep(malloc(bytes ? (size_t)bytes : 1), false), 0xFF, (size_t)bytes);
+    size_t size = bytes ? (size_t)bytes : 1;
+    return memset(keep(malloc(size), false), 0xFF, size);
 }
 
 int64_t random_below(int64_t limit)
@@ -141,7 +142,7 @@ double *upload_values(const double *host, int64_t count)
 double *download_values(const double *values, int64_t count)
 {
     double *host = allocate(count * (int64_t)sizeof *host);
-    if (count)
+    if (values)
         copy(host, values, count * (int64_t)sizeof *host);
     return host;
 }
