@@ -12,10 +12,11 @@ enum {
 
 /* Rates of a current server core, disk and GPU. They only rank a solver's choices, so the ratios
  * matter and the precision does not. */
-static const double entry_seconds = 0.45e-9, entry_column_seconds = 0.12e-9;
+static const double entry_seconds = 0.6e-9, entry_column_seconds = 0.14e-9;
+static const double gpu_entry_seconds = 3e-12, gpu_entry_column_seconds = 1e-12;
 static const double core_bytes_per_second = 12e9, node_bytes_per_second = 150e9;
 static const double disk_bytes_per_second = 2e9;
-static const double gpu_bytes_per_second = 1.8e12, link_bytes_per_second = 10e9;
+static const double gpu_bytes_per_second = 2.4e12, link_bytes_per_second = 10e9;
 static const double task_seconds = 2e-6, launch_seconds = 6e-6, exchange_seconds = 15e-6;
 
 static int64_t vector_bytes(int64_t rows, int64_t columns)
@@ -112,10 +113,12 @@ static weir_laf_costs overflow_costs(struct load load, int width, double room, d
 static weir_laf_costs arithmetic_costs(const weir_resources *resources, struct load load,
                                        double entries, int width)
 {
-    if (resources->gpu_memory > 0)
-        return (weir_laf_costs){(load.matrix + 3 * load.block) / gpu_bytes_per_second +
+    if (resources->gpu_memory > 0) {
+        double entry = gpu_entry_seconds + gpu_entry_column_seconds * width;
+        return (weir_laf_costs){entries * entry + load.block / gpu_bytes_per_second +
                                     launch_seconds,
                                 load.block / width / gpu_bytes_per_second, 10 * launch_seconds};
+    }
     double cores = resources->threads;
     double rate = fmin(cores * core_bytes_per_second,
                        node_bytes_per_second * resources->nodes / resources->ranks);
