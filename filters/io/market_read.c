@@ -13,11 +13,15 @@ enum {
 };
 
 enum {
-    /* An array can turn 2 bytes of text into an entry, which is then copied once. */
+    /* An array can turn 2 bytes of text into an entry, and that is copied once. */
     MEMORY_PER_TEXT_BYTE = MATRIX_ENTRY_BYTES,
     LARGEST_CHUNK = 1 << 20,
     GOOD_CHUNK = 1 << 15,
     CHUNKS_PER_WORKER = 16, /* in a round, at most */
+
+    /* This covers any matrix of up to 4 million rows. Allowing for the worst case beyond that would
+     * refuse huge banded matrices, whose tables are a hundred times smaller. */
+    EXPECTED_BANDS = 64,
 };
 
 typedef struct parsing {
@@ -263,19 +267,19 @@ static weir_status read_body(reader *in, matrix_builder *builder)
 }
 
 /* Every entry of the file is sorted together with its mirror image. */
-static int64_t sorted_entries(const market_header *header)
+static matrix_size size_of(const market_header *header)
 {
-    return 2 * header->entries;
+    return (matrix_size){header->rows, 2 * header->entries, EXPECTED_BANDS};
 }
 
 static weir_matrix_facts facts_of(const market_header *header)
 {
-    int64_t listed = header->symmetric ? sorted_entries(header) : header->entries;
+    int64_t listed = header->entries * (header->symmetric ? 2 : 1);
     return (weir_matrix_facts){
         .format = "Matrix Market",
         .rows = header->rows,
         .nonzeros = weir_min(listed, header->rows * header->rows),
-        .least_memory = matrix_least_memory(header->rows, sorted_entries(header)),
+        .least_memory = matrix_least_memory(size_of(header)),
     };
 }
 
@@ -291,7 +295,7 @@ weir_status market_read(weir_session *session, weir_file *file, weir_matrix_fact
     if (!status && matrix) {
         matrix_builder builder;
         status =
-            matrix_builder_start(&builder, session, in.path, facts, sorted_entries(&in.header));
+            matrix_builder_start(&builder, session, in.path, facts->format, size_of(&in.header));
         if (!status)
             status = read_body(&in, &builder);
         status = matrix_builder_finish(&builder, status, matrix);

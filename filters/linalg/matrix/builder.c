@@ -67,15 +67,15 @@ void matrix_pack(weir_task *task, int64_t count, matrix_flaw flaw)
 }
 
 weir_status matrix_builder_start(matrix_builder *builder, weir_session *session, const char *name,
-                                 const weir_matrix_facts *facts, int64_t entries)
+                                 const char *format, matrix_size size)
 {
     const weir_resources *resources = weir_session_resources(session);
     *builder = (matrix_builder){
-        .matrix = matrix_create(session, name, facts->format, facts->rows),
+        .matrix = matrix_create(session, name, format, size.rows),
         .batch_pieces = (int64_t)PIECES_PER_WORKER * resources->ranks * resources->threads,
     };
-    builder->matrix->facts.least_memory = matrix_least_memory(facts->rows, entries);
-    return matrix_plan_make(session, name, facts->rows, entries, &builder->plan);
+    builder->matrix->facts.least_memory = matrix_least_memory(size);
+    return matrix_plan_make(session, name, size, &builder->plan);
 }
 
 /* Deals the pieces out in turn, so that short batches also load the ranks evenly. */

@@ -72,9 +72,9 @@ typedef struct matrix_builder {
     int64_t batch_count;
 } matrix_builder;
 
-/* Plans for `entries` entries, both triangles counted. Call matrix_builder_finish in any case. */
+/* Plans for a matrix of that size. Call matrix_builder_finish in any case. */
 weir_status matrix_builder_start(matrix_builder *builder, weir_session *session, const char *name,
-                                 const weir_matrix_facts *facts, int64_t entries);
+                                 const char *format, matrix_size size);
 
 /* Collective. Runs a packing filter, which reads `input` unless that is NULL, and appends its
  * tiles. `summaries` gets one for each piece. */

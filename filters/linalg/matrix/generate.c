@@ -56,10 +56,12 @@ static weir_status generate_pieces(matrix_builder *builder, const matrix_generat
 weir_status matrix_generate(weir_session *session, const matrix_generator *generator,
                             weir_matrix **matrix)
 {
-    weir_matrix_facts facts = {.format = "generated", .rows = generator->rows};
+    /* Neighbouring rows are alike, so a piece touches about as many bands as a row has entries. */
+    matrix_size size = {generator->rows, generator->rows * generator->row_entries,
+                        generator->row_entries};
     matrix_builder builder;
-    weir_status status = matrix_builder_start(&builder, session, generator->name, &facts,
-                                              generator->rows * generator->row_entries);
+    weir_status status =
+        matrix_builder_start(&builder, session, generator->name, "generated", size);
     if (!status)
         status = generate_pieces(&builder, generator);
     return matrix_builder_finish(&builder, status, matrix);

@@ -2,6 +2,8 @@
  * tables, so the least budget is a minimum over the sizes. */
 #include "filters/linalg/matrix/plan.h"
 
+#include "filters/linalg/matrix/object.h"
+
 #include <stdlib.h>
 
 enum {
@@ -12,7 +14,8 @@ enum {
     MOST_BINS = 1024,
     BIN_ENTRIES = 512,       /* a run's share of a bin should be worth a read from disk */
     PIECE_TABLE_BYTES = 512, /* the layouts, regions and table rows that follow from one piece */
-    TILE_ENTRIES = 4096,     /* the mean for all but widely scattered matrices is above this */
+    PIECES_PER_FULL = 3,     /* pieces are cut early to fall between bins, groups and bands */
+    TILE_ENTRIES = 4096,     /* the mean of the tiles that end for being full is above this */
 };
 
 /* Half of what weir_budget_charge grants for nothing. */
@@ -55,19 +58,23 @@ int64_t matrix_table_memory(int64_t bytes)
     return weir_max(0, bytes - FREE_TABLE_BYTES);
 }
 
-static int64_t table_memory(const matrix_plan *plan, int64_t entries)
+/* A piece is also cut every WEIR_BAND_COLS rows, and each part ends a short tile in each band. */
+static int64_t table_memory(const matrix_plan *plan, matrix_size size)
 {
+    int64_t full_pieces = size.entries / plan->piece_entries;
+    int64_t bands = weir_divide_up(size.rows, WEIR_BAND_COLS);
+    int64_t short_tiles = (PIECES_PER_FULL * full_pieces + bands) * weir_min(bands, size.bands);
+    int64_t tiles = weir_min(size.entries, short_tiles + size.entries / TILE_ENTRIES);
     int64_t per_piece = PIECE_TABLE_BYTES + (plan->bins + 1) * (int64_t)sizeof(int64_t);
-    return matrix_table_memory(entries / plan->piece_entries * per_piece +
-                               entries / TILE_ENTRIES * (int64_t)sizeof(weir_tile));
+    return matrix_table_memory(full_pieces * per_piece + matrix_table_bytes(tiles));
 }
 
-int64_t matrix_least_memory(int64_t rows, int64_t entries)
+int64_t matrix_least_memory(matrix_size size)
 {
     int64_t least = INT64_MAX;
     for (int64_t piece = LEAST_PIECE; piece <= LARGEST_PIECE; piece *= 2) {
-        matrix_plan plan = plan_for(rows, piece);
-        least = weir_min(least, plan.task_bytes + table_memory(&plan, entries));
+        matrix_plan plan = plan_for(size.rows, piece);
+        least = weir_min(least, plan.task_bytes + table_memory(&plan, size));
     }
     return least;
 }
@@ -94,21 +101,21 @@ static int64_t wanted_piece(const weir_resources *resources, int64_t usable, int
     return piece;
 }
 
-weir_status matrix_plan_make(weir_session *session, const char *name, int64_t rows, int64_t entries,
+weir_status matrix_plan_make(weir_session *session, const char *name, matrix_size size,
                              matrix_plan *plan)
 {
     char *what = weir_format("building %s", name);
-    weir_status status = weir_budget_require(session, matrix_least_memory(rows, entries), what);
+    weir_status status = weir_budget_require(session, matrix_least_memory(size), what);
     free(what);
     if (status)
         return status;
 
     int64_t usable = weir_budget_usable(session);
-    int64_t wanted = wanted_piece(weir_session_resources(session), usable, entries);
+    int64_t wanted = wanted_piece(weir_session_resources(session), usable, size.entries);
     *plan = (matrix_plan){0};
     for (int64_t piece = LEAST_PIECE; piece <= LARGEST_PIECE; piece *= 2) {
-        matrix_plan candidate = plan_for(rows, piece);
-        int64_t room = usable - table_memory(&candidate, entries);
+        matrix_plan candidate = plan_for(size.rows, piece);
+        int64_t room = usable - table_memory(&candidate, size);
         if (candidate.task_bytes > room || (piece > wanted && plan->piece_entries > 0))
             continue;
         *plan = candidate;

@@ -19,14 +19,21 @@ typedef struct matrix_plan {
     int bins;              /* the fan-out of one step of the sort */
 } matrix_plan;
 
-/* The least usable budget that builds a matrix from `entries` entries, both triangles counted. */
-int64_t matrix_least_memory(int64_t rows, int64_t entries);
+/* What is known of a matrix before it is built. */
+typedef struct matrix_size {
+    int64_t rows;
+    int64_t entries; /* at most, with both triangles and all duplicates */
+    int64_t bands; /* how many bands of columns to expect a piece to touch, if there are as many */
+} matrix_size;
+
+/* The least usable budget that builds it. */
+int64_t matrix_least_memory(matrix_size size);
 
 /* The usable budget that a driver's tables of this size take. */
 int64_t matrix_table_memory(int64_t bytes);
 
 /* Refuses a budget below the least, naming the matrix. */
-weir_status matrix_plan_make(weir_session *session, const char *name, int64_t rows, int64_t entries,
+weir_status matrix_plan_make(weir_session *session, const char *name, matrix_size size,
                              matrix_plan *plan);
 
 /* Whether one task can pack that many entries, spread over that many rows. It always can pack
