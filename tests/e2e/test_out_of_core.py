@@ -33,7 +33,7 @@ def test_published_values_while_spilling(name: str, budget: str, ranks: int) -> 
 
 @pytest.mark.parametrize(
     ("method", "budget", "ranks"),
-    [("lanczos", "3M", 1), ("lobpcg", "4M", 1), ("auto", "2M", 2), ("auto", "1M", 5)],
+    [("lanczos", "3M", 1), ("lobpcg", "2M", 1), ("auto", "2M", 2), ("auto", "1M", 5)],
 )
 def test_vectors_that_spill(method: str, budget: str, ranks: int) -> None:
     weir("gen", "laplace", *GRID, "-o", "a.h5")
