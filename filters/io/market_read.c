@@ -59,7 +59,7 @@ static weir_status parse_cpu(weir_task *task)
 }
 
 static const weir_filter parse_filter = {
-    .name = "parse-market",
+    .name = "parse_market",
     .help = "Parse the lines of a Matrix Market file",
     .inputs = {{"text", WEIR_U8, WEIR_REGIONS}},
     .outputs = {{"entries", WEIR_I64, WEIR_BLOCK, .shrinks = true},
@@ -116,7 +116,7 @@ static weir_status place_cpu(weir_task *task)
 }
 
 static const weir_filter place_filter = {
-    .name = "place-values",
+    .name = "place_values",
     .help = "Give the values of a Matrix Market array their rows and columns",
     .inputs = {{"values", WEIR_I64, WEIR_SAME}},
     .outputs = {{"entries", WEIR_I64, WEIR_SAME, .overwrites = "values"}},

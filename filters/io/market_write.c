@@ -75,7 +75,7 @@ static weir_status format_cpu(weir_task *task)
 }
 
 static const weir_filter format_filter = {
-    .name = "format-market",
+    .name = "format_market",
     .help = "Turn the lower triangle of a matrix into lines of Matrix Market text",
     .inputs = {{"tiles", WEIR_U8, WEIR_BLOCK}},
     .outputs = {{"text", WEIR_U8, WEIR_BLOCK, .shrinks = true}},

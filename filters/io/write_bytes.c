@@ -14,7 +14,7 @@ static weir_status write_cpu(weir_task *task)
 }
 
 static const weir_filter write_filter = {
-    .name = "write-bytes",
+    .name = "write_bytes",
     .help = "Write a stream of bytes into a file",
     .inputs = {{"bytes", WEIR_U8, WEIR_BLOCK}},
     .params_size = sizeof(destination),

@@ -6,12 +6,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A plan lists all its tasks, so a long recurrence over many blocks is run in parts. */
+enum {
+    MOST_TASKS_PER_RANK = 8192
+};
+
 struct weir_laf {
     weir_session *session;
     weir_graph *graph;
     struct partition partition;
     weir_stream *tiles, *directories;
     int64_t passes;
+    int64_t tasks; /* of the products that have not run */
 };
 
 static weir_status load_matrix(weir_laf *laf, weir_matrix *matrix, weir_laf_demand demand)
@@ -125,6 +131,11 @@ static weir_vectors *multiply(weir_laf *laf, struct spmm_params params, weir_vec
 {
     weir_stream *inputs[] = {laf->tiles, laf->directories, x, x, params.gamma != 0 ? z : x};
     params.partition = &laf->partition;
+    int64_t tasks = weir_layout_blocks(laf->partition.bytes);
+    int64_t most = MOST_TASKS_PER_RANK * (int64_t)weir_session_resources(laf->session)->ranks;
+    if (laf->tasks + tasks > most)
+        weir_graph_note(laf->graph, weir_laf_run(laf));
+    laf->tasks += tasks;
     laf->passes++;
     return record(laf, &spmm_filter, &params, (weir_basis){inputs, 5}, none);
 }
@@ -205,6 +216,7 @@ weir_small *weir_laf_small(weir_laf *laf, const double *values, int rows, int co
 
 weir_status weir_laf_run(weir_laf *laf)
 {
+    laf->tasks = 0;
     return weir_graph_run(laf->graph);
 }
 

@@ -1,10 +1,10 @@
 /* LAF: linear algebra on one sparse matrix and its vectors, as plain sequential calls.
  *
- * Calls are recorded, and run as one graph when a small result is read. All ranks make the same
- * calls. Values are immutable: each operation returns a new reference, which the caller releases.
- * Release a value as soon as its last use is recorded; the engine then reuses its buffers, or never
- * stores it. A mistake or failure is kept, later operations return NULL and accept it, and the
- * next call that returns a status reports it. */
+ * Calls are recorded, and run as one graph when a small result is read, or sooner if they are very
+ * many. All ranks make the same calls. Values are immutable: each operation returns a new
+ * reference, which the caller releases. Release a value as soon as its last use is recorded; the
+ * engine then reuses its buffers, or never stores it. A mistake or failure is kept, later
+ * operations return NULL and accept it, and the next call that returns a status reports it. */
 #ifndef WEIR_LAF_H
 #define WEIR_LAF_H
 

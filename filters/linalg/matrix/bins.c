@@ -114,7 +114,7 @@ static weir_status bin_cpu(weir_task *task)
 }
 
 static const weir_filter bin_filter = {
-    .name = "bin-entries",
+    .name = "bin_entries",
     .help = "Order runs of matrix entries by ranges of rows or columns",
     .inputs = {{"entries", WEIR_I64, WEIR_REGIONS}},
     .outputs = {{"runs", WEIR_I64, WEIR_BLOCK, .shrinks = true}, {"starts", WEIR_I64, WEIR_BLOCK}},

@@ -213,7 +213,7 @@ static void bucket_route(weir_route *route)
 }
 
 const weir_filter matrix_bucket_filter = {
-    .name = "pack-entries",
+    .name = "pack_entries",
     .help = "Sort, sum, check and pack the entries of a range of rows",
     .inputs = {{"runs", WEIR_I64, WEIR_REGIONS}},
     .outputs = MATRIX_PACK_OUTPUTS,

@@ -21,7 +21,7 @@ static weir_status generate_cpu(weir_task *task)
 }
 
 static const weir_filter generate_filter = {
-    .name = "generate-matrix",
+    .name = "generate_matrix",
     .help = "Compute and pack a range of a matrix's rows",
     .outputs = MATRIX_PACK_OUTPUTS,
     .params_size = sizeof(generation),

@@ -118,7 +118,7 @@ static weir_status group_cpu(weir_task *task)
 }
 
 static const weir_filter group_filter = {
-    .name = "group-tiles",
+    .name = "group_tiles",
     .help = "Gather a matrix's tiles into blocks",
     .inputs = {{"tiles", WEIR_U8, WEIR_REGIONS}},
     .outputs = {{"blocks", WEIR_U8, WEIR_BLOCK, .overwrites = "tiles"}},
