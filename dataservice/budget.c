@@ -42,6 +42,11 @@ int64_t weir_budget_usable(const weir_session *session)
     return session->data->tiers[TIER_HOST].limit;
 }
 
+int64_t weir_budget_buffer(int64_t bytes)
+{
+    return pool_size(bytes);
+}
+
 weir_status weir_budget_require(weir_session *session, int64_t bytes, const char *what)
 {
     if (bytes <= weir_budget_usable(session))

@@ -48,25 +48,52 @@ static int64_t find_idle(const struct pool *pool, int64_t size)
     return best;
 }
 
+/* Maps fresh pages, from the start of a huge page if they can fill one. */
+static char *map_fresh(int64_t size)
+{
+    int64_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    char *start = mmap(NULL, (size_t)(size + slack), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    int64_t lead = slack > 0 ? (int64_t)(-(uintptr_t)start % HUGE_PAGE_BYTES) : 0;
+    if (lead > 0)
+        munmap(start, (size_t)lead);
+    if (slack > 0)
+        munmap(start + lead + size, (size_t)(slack - lead));
+    madvise(start + lead, (size_t)size, MADV_HUGEPAGE);
+    return start + lead;
+}
+
+/* Moves the pages of an old buffer to the start of a longer one. Those of an unfinished huge page
+ * are dropped if the new buffer can have it whole. */
+static char *map_longer(struct idle_buffer old, int64_t size)
+{
+    int64_t kept = old.size;
+    if (size >= weir_round_up(old.size, HUGE_PAGE_BYTES))
+        kept -= old.size % HUGE_PAGE_BYTES;
+    if (kept < old.size)
+        munmap((char *)old.data + kept, (size_t)(old.size - kept));
+    char *data = map_fresh(size);
+    if (kept == 0)
+        return data;
+    if (data && mremap(old.data, (size_t)kept, (size_t)size, MREMAP_MAYMOVE | MREMAP_FIXED, data) !=
+                    MAP_FAILED)
+        return data;
+    munmap(old.data, (size_t)kept);
+    return NULL;
+}
+
 static void *map(struct pool *pool, int64_t size)
 {
     int64_t place = find_idle(pool, size);
     struct idle_buffer old = place >= 0 ? take_idle(pool, place) : (struct idle_buffer){0};
     trim(pool);
-    if (old.size == size)
-        return old.data;
-    if (old.data) {
-        void *resized = mremap(old.data, (size_t)old.size, (size_t)size, MREMAP_MAYMOVE);
-        if (resized != MAP_FAILED)
-            return resized;
-        munmap(old.data, (size_t)old.size);
-    }
-    void *data =
-        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (data == MAP_FAILED)
-        return NULL;
-    madvise(data, (size_t)size, MADV_HUGEPAGE);
-    return data;
+    if (old.size < size)
+        return map_longer(old, size);
+    if (old.size > size)
+        munmap((char *)old.data + size, (size_t)(old.size - size));
+    return old.data;
 }
 
 weir_status pool_allocate(struct pool *pool, int64_t size, void **data)

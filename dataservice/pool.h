@@ -10,6 +10,7 @@ enum {
     PAGE_BYTES = 4096,
     LINE_BYTES = 64,
     LARGE_BYTES = 64 << 10,
+    HUGE_PAGE_BYTES = 2 << 20,
 };
 
 struct pool {
@@ -23,10 +24,14 @@ struct pool {
     int64_t idle_count;
 };
 
-/* The size of the buffer that holds `bytes`. The other calls take such sizes. */
+/* The size of the buffer that holds `bytes`. The other calls take such sizes. One that is nearly
+ * whole huge pages becomes so, as direct I/O into small pages can be half as fast. */
 static inline int64_t pool_size(int64_t bytes)
 {
     int64_t size = weir_round_up(weir_max(bytes, 1), LINE_BYTES);
+    int64_t huge = weir_round_up(size, HUGE_PAGE_BYTES);
+    if (huge - size <= huge / 32)
+        return huge;
     return size < LARGE_BYTES ? size : weir_round_up(size, PAGE_BYTES);
 }
 

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <time.h>
 #include <xxhash.h>
+#ifdef WEIR_XXHASH_DISPATCHES
+#include <xxh_x86dispatch.h> /* redirects the calls below */
+#endif
 
 enum {
     FIRST_CAPACITY = 8

@@ -6,6 +6,7 @@
 
 enum {
     BUFFER_SLACK = 4096,
+    HUGE_PAGE = 2 << 20,
     LARGEST_RESIDENT_BLOCK = 256 << 20,
     LARGEST_SWEPT_BLOCK = 32 << 20,
 };
@@ -28,7 +29,9 @@ static int64_t vector_bytes(int64_t rows, int64_t columns)
 static int64_t product_vector_bytes(int64_t rows, int64_t panel_rows, int width)
 {
     int64_t x_rows = weir_min(rows, weir_max(WEIR_BAND_COLS, panel_rows));
-    return vector_bytes(x_rows + 3 * weir_min(rows, panel_rows), width) + 6 * (int64_t)BUFFER_SLACK;
+    return weir_budget_buffer(vector_bytes(x_rows, width)) +
+           3 * weir_budget_buffer(vector_bytes(weir_min(rows, panel_rows), width)) +
+           2 * (int64_t)BUFFER_SLACK;
 }
 
 int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand demand)
@@ -86,7 +89,10 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
            product_vector_bytes(facts->rows, panel_rows, demand.width) > most)
         panel_rows = round_panel(panel_rows / 2);
     int64_t left = room - product_vector_bytes(facts->rows, panel_rows, demand.width);
-    return (struct block_sizes){room, panel_rows, weir_min(matrix_bytes, left / 2)};
+    matrix_bytes = weir_min(matrix_bytes, left / 2);
+    if (matrix_bytes > HUGE_PAGE) /* so that the blocks of a sweep take each other's buffers */
+        matrix_bytes -= matrix_bytes % HUGE_PAGE;
+    return (struct block_sizes){room, panel_rows, matrix_bytes};
 }
 
 /* One rank's share of the data, in bytes. */
@@ -127,6 +133,12 @@ static weir_laf_costs arithmetic_costs(const weir_resources *resources, struct l
                             load.block / width / rate, 10 * task_seconds};
 }
 
+/* Reading takes cores and memory bandwidth too, so the shorter of the two is not quite hidden. */
+static double overlapped(double arithmetic, double reading)
+{
+    return fmax(arithmetic, reading) + 0.25 * fmin(arithmetic, reading);
+}
+
 weir_laf_costs weir_laf_estimate(weir_session *session, const weir_matrix_facts *facts,
                                  weir_laf_demand demand)
 {
@@ -149,6 +161,6 @@ weir_laf_costs weir_laf_estimate(weir_session *session, const weir_matrix_facts 
     weir_laf_costs disk = overflow_costs(load, demand.width, fmax(host, gpu),
                                          disk_bytes_per_second * resources->nodes / ranks);
     double exchange = resources->ranks > 1 ? exchange_seconds : 0;
-    return (weir_laf_costs){fmax(costs.pass, disk.pass) + exchange, fmax(costs.column, disk.column),
-                            costs.read + 6 * exchange};
+    return (weir_laf_costs){overlapped(costs.pass, disk.pass) + exchange,
+                            overlapped(costs.column, disk.column), costs.read + 6 * exchange};
 }

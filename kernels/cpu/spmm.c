@@ -46,8 +46,12 @@ SPECIALISED void prefetch_in_row(int width, weir_encoding encoding, const segmen
     /* Fetching x early repays its extra loads only for wide strips. */
     if (width > 4 && entry + GATHER_AHEAD + CHAINS <= segment->header.entries) {
         UNROLLED
-        for (int i = 0; i < CHAINS; i++)
-            __builtin_prefetch(work->x + segment->columns[entry + GATHER_AHEAD + i] * work->stride);
+        for (int i = 0; i < CHAINS; i++) {
+            const double *x = work->x + segment->columns[entry + GATHER_AHEAD + i] * work->stride;
+            __builtin_prefetch(x);
+            if (width > 8)
+                __builtin_prefetch(x + 8);
+        }
     }
 }
 
@@ -56,17 +60,18 @@ SPECIALISED void multiply_row(int width, weir_encoding encoding, const segment_p
 {
     int64_t entry = weir_segment_row_start(&work->segment, listed);
     int64_t end = work->segment.ends[listed];
+    const int chains = width > 8 ? CHAINS / 2 : CHAINS; /* as many as stay in registers */
     strip sums[CHAINS] = {0};
     for (; entry + CHAINS <= end; entry += CHAINS) {
         prefetch_in_row(width, encoding, work, entry);
         UNROLLED
         for (int i = 0; i < CHAINS; i++)
-            add_entry(width, encoding, work, entry + i, &sums[i]);
+            add_entry(width, encoding, work, entry + i, &sums[i % chains]);
     }
     for (; entry < end; entry++)
         add_entry(width, encoding, work, entry, &sums[0]);
     UNROLLED
-    for (int i = 1; i < CHAINS; i++)
+    for (int i = 1; i < chains; i++)
         strip_add(width, &sums[0], 1.0, &sums[i]);
     finish_row(width, work, listed, &sums[0]);
 }
@@ -143,14 +148,16 @@ SPECIALISED void multiply_strip(int width, const segment_product *work)
     {                                                                                              \
         multiply_strip(width, work);                                                               \
     }
-FOR_STRIP_WIDTHS(DEFINE_STRIP)
+/* A second pass over a segment would fetch the rows of x again, so the widest blocks are whole. */
+#define FOR_PRODUCT_WIDTHS(apply) FOR_STRIP_WIDTHS(apply) apply(12) apply(16)
+FOR_PRODUCT_WIDTHS(DEFINE_STRIP)
 
 static void multiply_plain(segment_product *work)
 {
 #define LIST_STRIP(width) [width] = multiply_strip_##width,
-    static void (*const strips[])(const segment_product *) = {FOR_STRIP_WIDTHS(LIST_STRIP)};
+    static void (*const strips[])(const segment_product *) = {FOR_PRODUCT_WIDTHS(LIST_STRIP)};
     for (int left = (int)work->stride; left > 0;) {
-        int width = strip_width(left);
+        int width = left >= 12 ? left & ~3 : strip_width(left);
         strips[width](work);
         work->x += width;
         work->y += width;

@@ -1,4 +1,4 @@
-/* A strip is up to 8 neighbouring values of one row, held in registers. Its width must be a
+/* A strip is up to 16 neighbouring values of one row, held in registers. Its width must be a
  * constant where these functions are inlined; the parts that it does not need then vanish. No
  * vector type is wider than the target's registers, and nothing is touched past the width. */
 #ifndef WEIR_KERNELS_CPU_STRIP_H
@@ -29,7 +29,7 @@ typedef double half_vector VECTOR_OF(LANES > 2 ? LANES / 2 : 2);
 typedef double pair VECTOR_OF(2);
 
 typedef struct strip {
-    vector whole[8 / LANES];
+    vector whole[16 / LANES];
     half_vector half;
     pair two;
     double last;

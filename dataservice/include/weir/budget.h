@@ -6,8 +6,12 @@
 #include <weir/session.h>
 
 /* Bytes left for blocks and scratch, after the engine's reserve and what is charged. One task may
- * use them all; each of its buffers counts rounded up to 4 KiB. */
+ * use them all. */
 int64_t weir_budget_usable(const weir_session *session);
+
+/* What a block, a gathered input or a task's scratch of `bytes` counts for: up to 4 KiB or 1/31
+ * more. */
+int64_t weir_budget_buffer(int64_t bytes);
 
 /* Refuses a budget with less than `bytes` usable, naming `what` and a --memory that would do. */
 weir_status weir_budget_require(weir_session *session, int64_t bytes, const char *what);

@@ -24,7 +24,7 @@ enum {
 
 static int64_t pages(int64_t bytes)
 {
-    return weir_round_up(bytes, MATRIX_PAGE);
+    return weir_round_up(weir_budget_buffer(bytes), MATRIX_PAGE);
 }
 
 static int64_t output_bytes(int64_t entries, int64_t rows, int64_t cols)
