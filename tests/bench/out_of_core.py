@@ -6,6 +6,7 @@ Exits with status 1 if an answer is wrong or a rank outgrows its budget and allo
 import mmap
 import os
 import resource
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,8 @@ MIB, GIB = 2**20, 2**30
 ALLOWANCE_MIB = 64  # what a rank may hold beyond its budget: code, stacks and MPI
 TOLERANCE = 1e-8
 REQUEST_BYTES, REQUESTS_DEEP = 4 * MIB, 4
+
+SOLVE = ["eig", "-k", COUNT, "--tol", TOLERANCE]
 
 PROBLEMS = {"matrix": large_matrix, "vectors": large_vectors}
 
@@ -47,6 +50,18 @@ def direct_read_seconds(path: Path) -> float:
         list(pool.map(read, range(REQUESTS_DEEP)))
     os.close(descriptor)
     return time.perf_counter() - start
+
+
+def busy_read_seconds(path: Path) -> float:
+    """The same while every core computes. A virtual disk may take its time from those cores."""
+    spin = [sys.executable, "-c", "while True: pass"]
+    spinners = [subprocess.Popen(spin) for _ in os.sched_getaffinity(0)]
+    try:
+        return direct_read_seconds(path)
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def children_disk_bytes() -> np.ndarray:
@@ -97,22 +112,25 @@ class Bench:
         return result
 
     def solve(self, problem: KroneckerSum, ranks: int, store: Path) -> Result:
-        return self.step(problem, ranks, store, ["eig", "-k", COUNT, "--tol", TOLERANCE])
+        return self.step(problem, ranks, store, SOLVE)
 
-    def solve_against_disk(self, problem: KroneckerSum, ranks: int, store: Path) -> None:
+    def time_passes(self, problem: KroneckerSum, ranks: int, store: Path, threads: int) -> None:
+        """The compute time is that of the same solve with the whole matrix in memory."""
+        solve = [*SOLVE, "--threads", threads]
         before = direct_read_seconds(store)
-        result = self.solve(problem, ranks, store)
+        result = self.step(problem, ranks, store, solve)
         after = direct_read_seconds(store)
+        roomy = ["--memory", 2 * store.stat().st_size // ranks + GIB, "--device", "cpu"]
+        resident = self.weir.run([*solve, store, "--width", result["width"], *roomy], ranks)
 
-        whole = result["solve_seconds"] / result["passes"]
-        compute = result["stats"]["compute_seconds"] / result["passes"]
+        whole, compute = (run["solve_seconds"] / run["passes"] for run in (result, resident))
         row = {
-            "ranks": ranks,
+            "ranks x threads": f"{ranks} x {threads}",
             "method": f"{result['method']}, width {result['width']}",
-            "a pass (s)": f"{whole:.3f}",
-            "direct read before (s)": f"{before:.3f}",
-            "after (s)": f"{after:.3f}",
-            "compute (s)": f"{compute:.3f}",
+            "a pass (s)": f"{whole:.2f}",
+            "direct read before, after (s)": f"{before:.2f}, {after:.2f}",
+            "with busy cores (s)": f"{busy_read_seconds(store):.2f}",
+            "compute (s)": f"{compute:.2f}",
             "pass / max(mean read, compute)": f"{whole / max((before + after) / 2, compute):.2f}",
         }
         self.passes.append(row)
@@ -143,10 +161,15 @@ def main() -> int:
             )
             text = problem.market_file(options.work)
             store = text.with_suffix(".h5")
-            solve = bench.solve_against_disk if name == "matrix" else bench.solve
             for ranks in options.ranks:
                 bench.step(problem, ranks, text, ["convert", "-o", store])
-                solve(problem, ranks, store)
+                if name == "matrix":
+                    share = max(len(os.sched_getaffinity(0)) // ranks, 1)
+                    # With half of the cores, the others are free for the disk.
+                    for threads in sorted({share, max(share // 2, 1)}, reverse=True):
+                        bench.time_passes(problem, ranks, store, threads)
+                else:
+                    bench.solve(problem, ranks, store)
                 store.unlink()
     finally:
         for table in filter(None, (bench.steps, bench.passes)):
