@@ -17,7 +17,8 @@ struct weir_laf {
     struct partition partition;
     weir_stream *tiles, *directories;
     int64_t passes;
-    int64_t tasks; /* of the products that have not run */
+    int64_t tasks;            /* of the products that have not run */
+    double pass_core_seconds; /* modelled, so that all ranks have the same figure */
 };
 
 static weir_status load_matrix(weir_laf *laf, weir_matrix *matrix, weir_laf_demand demand)
@@ -65,6 +66,7 @@ weir_status weir_laf_create(weir_session *session, weir_matrix *matrix, weir_laf
     weir_laf *laf = weir_allocate(1, sizeof *laf);
     laf->session = session;
     laf->graph = weir_graph_create(session);
+    laf->pass_core_seconds = product_core_seconds(weir_matrix_describe(matrix), demand.width);
     status = load_matrix(laf, matrix, demand);
     if (status == WEIR_OK)
         *made = laf;
@@ -216,6 +218,9 @@ weir_small *weir_laf_small(weir_laf *laf, const double *values, int rows, int co
 
 weir_status weir_laf_run(weir_laf *laf)
 {
+    /* A caller cannot always tell how long it will iterate. The best guess is as long again. */
+    double spent = (double)laf->passes * laf->pass_core_seconds;
+    weir_graph_note(laf->graph, weir_session_expect(laf->session, 2 * spent));
     laf->tasks = 0;
     return weir_graph_run(laf->graph);
 }

@@ -41,4 +41,7 @@ struct block_sizes {
 struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_facts *facts,
                                       weir_laf_demand demand);
 
+/* The modelled time of one product on one core, with all data in memory. */
+double product_core_seconds(const weir_matrix_facts *facts, int width);
+
 #endif

@@ -7,6 +7,7 @@
 enum {
     BUFFER_SLACK = 4096,
     HUGE_PAGE = 2 << 20,
+    USUAL_NEIGHBOURS = 8, /* panels of x that one panel of y reads */
     LARGEST_RESIDENT_BLOCK = 256 << 20,
     LARGEST_SWEPT_BLOCK = 32 << 20,
 };
@@ -76,9 +77,11 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
     int64_t matrix_bytes = share <= room ? weir_min(room / 4, LARGEST_RESIDENT_BLOCK)
                                          : weir_min(room / 16, LARGEST_SWEPT_BLOCK);
 
-    /* A task on the whole basis takes a quarter of the room, so others can load meanwhile. */
+    /* A task on the whole basis takes a quarter of the room, so others can load meanwhile. It may
+     * take more to span a band, as narrower panels make the product gather x and repeat tiles. */
+    int64_t all_rows = room / vector_bytes(1, weir_max(demand.columns, 4 * (int64_t)demand.width));
     int64_t panel_rows =
-        room / 4 / vector_bytes(1, weir_max(demand.columns, 4 * (int64_t)demand.width));
+        all_rows * 3 / 4 >= WEIR_BAND_COLS ? weir_max(all_rows / 4, WEIR_BAND_COLS) : all_rows / 4;
     if (resources->block_bytes > 0) {
         matrix_bytes = weir_min(resources->block_bytes, weir_min(room / 4, WEIR_GIB));
         panel_rows = weir_min(panel_rows, resources->block_bytes / vector_bytes(1, demand.width));
@@ -95,9 +98,15 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
     return (struct block_sizes){room, panel_rows, matrix_bytes};
 }
 
-/* One rank's share of the data, in bytes. */
+double product_core_seconds(const weir_matrix_facts *facts, int width)
+{
+    return (double)facts->nonzeros * (entry_seconds + entry_column_seconds * width);
+}
+
+/* One rank's share of the data, in bytes, and of a product's tasks. */
 struct load {
     double matrix, block, basis;
+    double tasks;
 };
 
 /* The seconds that a link adds when only `room` bytes stay on its near side. Vectors are counted in
@@ -116,20 +125,20 @@ static weir_laf_costs overflow_costs(struct load load, int width, double room, d
                             .column = load.block / width * basis_out / rate};
 }
 
-static weir_laf_costs arithmetic_costs(const weir_resources *resources, struct load load,
-                                       double entries, int width)
+static weir_laf_costs arithmetic_costs(const weir_resources *resources,
+                                       const weir_matrix_facts *facts, struct load load, int width)
 {
     if (resources->gpu_memory > 0) {
         double entry = gpu_entry_seconds + gpu_entry_column_seconds * width;
+        double entries = (double)facts->nonzeros / resources->ranks;
         return (weir_laf_costs){entries * entry + load.block / gpu_bytes_per_second +
-                                    launch_seconds,
+                                    load.tasks * launch_seconds,
                                 load.block / width / gpu_bytes_per_second, 10 * launch_seconds};
     }
-    double cores = resources->threads;
-    double rate = fmin(cores * core_bytes_per_second,
+    double entries = product_core_seconds(facts, width) / resources->threads / resources->ranks;
+    double rate = fmin(resources->threads * core_bytes_per_second,
                        node_bytes_per_second * resources->nodes / resources->ranks);
-    double entry = entry_seconds + entry_column_seconds * width;
-    return (weir_laf_costs){entries * entry / cores + 2 * load.block / rate + task_seconds,
+    return (weir_laf_costs){entries + 2 * load.block / rate + load.tasks * task_seconds,
                             load.block / width / rate, 10 * task_seconds};
 }
 
@@ -144,12 +153,14 @@ weir_laf_costs weir_laf_estimate(weir_session *session, const weir_matrix_facts 
 {
     const weir_resources *resources = weir_session_resources(session);
     double ranks = resources->ranks;
-    double entries = (double)facts->nonzeros / ranks;
+    double matrix =
+        facts->stored_bytes > 0 ? (double)facts->stored_bytes : 10 * (double)facts->nonzeros;
     double column = (double)vector_bytes(facts->rows, 1) / ranks;
-    struct load load = {facts->stored_bytes > 0 ? (double)facts->stored_bytes / ranks
-                                                : 10 * entries,
-                        column * demand.width, column * demand.columns};
-    weir_laf_costs costs = arithmetic_costs(resources, load, entries, demand.width);
+    double panels = ceil((double)facts->rows / ranks /
+                         (double)choose_block_sizes(session, facts, demand).panel_rows);
+    struct load load = {matrix / ranks, column * demand.width, column * demand.columns,
+                        panels * fmin(panels * ranks, USUAL_NEIGHBOURS)};
+    weir_laf_costs costs = arithmetic_costs(resources, facts, load, demand.width);
 
     double host = (double)weir_budget_usable(session);
     double gpu = (double)resources->gpu_memory;

@@ -46,7 +46,7 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
 weir_status weir_session_close(weir_session *session, weir_status status);
 
 /* Collective. Announces work of about `core_seconds` on one core, which a GPU could take. Under
- * WEIR_DEVICE_AUTO, the GPU starts if that repays it. Call it before sizing blocks. */
+ * WEIR_DEVICE_AUTO, the GPU starts if that repays it. Best called before sizing blocks. */
 weir_status weir_session_expect(weir_session *session, double core_seconds);
 
 /* Collective. Runs what the graph has recorded, as one unit of work, and leaves the graph empty
