@@ -56,11 +56,12 @@ static char *map_fresh(int64_t size)
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    int64_t lead = slack > 0 ? (int64_t)(-(uintptr_t)start % HUGE_PAGE_BYTES) : 0;
+    if (slack == 0)
+        return start;
+    int64_t lead = (int64_t)(-(uintptr_t)start % HUGE_PAGE_BYTES);
     if (lead > 0)
         munmap(start, (size_t)lead);
-    if (slack > 0)
-        munmap(start + lead + size, (size_t)(slack - lead));
+    munmap(start + lead + size, (size_t)(slack - lead));
     madvise(start + lead, (size_t)size, MADV_HUGEPAGE);
     return start + lead;
 }
@@ -99,7 +100,7 @@ static void *map(struct pool *pool, int64_t size)
 weir_status pool_allocate(struct pool *pool, int64_t size, void **data)
 {
     pool->live_bytes += size;
-    if (size >= LARGE_BYTES) {
+    if (size >= PAGE_BYTES) {
         *data = map(pool, size);
     } else {
         trim(pool);
@@ -116,7 +117,7 @@ weir_status pool_allocate(struct pool *pool, int64_t size, void **data)
 void pool_release(struct pool *pool, void *data, int64_t size)
 {
     pool->live_bytes -= size;
-    if (size < LARGE_BYTES) {
+    if (size < PAGE_BYTES) {
         free(data);
         return;
     }
@@ -132,12 +133,12 @@ weir_status pool_shrink(struct pool *pool, void **data, int64_t size, int64_t ne
 {
     if (new_size == size)
         return WEIR_OK;
-    if (new_size >= LARGE_BYTES) {
+    if (new_size >= PAGE_BYTES) {
         munmap((char *)*data + new_size, (size_t)(size - new_size));
         pool->live_bytes -= size - new_size;
         return WEIR_OK;
     }
-    char kept[LARGE_BYTES]; /* so that the two buffers never count together */
+    char kept[PAGE_BYTES]; /* so that the two buffers never count together */
     memcpy(kept, *data, (size_t)new_size);
     pool_release(pool, *data, size);
     weir_status status = pool_allocate(pool, new_size, data);

@@ -1,5 +1,6 @@
-/* Host buffers. Large ones are mapped pages, aligned for direct I/O, and are recycled because fresh
- * pages cost as much as the arithmetic on them. Live and idle bytes together stay in the limit. */
+/* Host buffers. Those of a page or more are mapped, as a heap would keep freed memory resident and
+ * uncounted. They are recycled, because fresh pages cost as much as the arithmetic on them. Live
+ * and idle bytes together stay within the limit. */
 #ifndef WEIR_DATASERVICE_POOL_H
 #define WEIR_DATASERVICE_POOL_H
 
@@ -9,7 +10,6 @@
 enum {
     PAGE_BYTES = 4096,
     LINE_BYTES = 64,
-    LARGE_BYTES = 64 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
@@ -32,7 +32,7 @@ static inline int64_t pool_size(int64_t bytes)
     int64_t huge = weir_round_up(size, HUGE_PAGE_BYTES);
     if (huge - size <= huge / 32)
         return huge;
-    return size < LARGE_BYTES ? size : weir_round_up(size, PAGE_BYTES);
+    return size < PAGE_BYTES ? size : weir_round_up(size, PAGE_BYTES);
 }
 
 weir_status pool_allocate(struct pool *pool, int64_t size, void **data);

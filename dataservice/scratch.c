@@ -10,6 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    LEAST_DIRECT_BYTES = 64 << 10
+};
+
 struct area {
     weir_file *file; /* made at the first spill */
     int64_t end;
@@ -59,7 +63,7 @@ static weir_status open_area(struct scratch *scratch, struct area *area)
 
 static struct area *area_for(struct scratch *scratch, int64_t size)
 {
-    return size < LARGE_BYTES ? &scratch->small : &scratch->large;
+    return size < LEAST_DIRECT_BYTES ? &scratch->small : &scratch->large;
 }
 
 static void remove_hole(struct area *area, int64_t hole)

@@ -90,11 +90,16 @@ static weir_status connect_input(weir_graph *graph, struct node *node, int input
     return WEIR_OK;
 }
 
+static uint64_t hash_text(const char *text)
+{
+    return text ? weir_hash(text, (int64_t)strlen(text), 0) : 0;
+}
+
 static void mix_node(weir_graph *graph, const struct node *node, uint64_t route_key)
 {
     const weir_filter *filter = node->filter;
     uint64_t settings[] = {
-        weir_hash(filter->name, (int64_t)strlen(filter->name), 0),
+        hash_text(filter->name),
         filter->divisible,
         filter->cuda != NULL,
         node->tasks->rows_hash,
@@ -108,8 +113,9 @@ static void mix_node(weir_graph *graph, const struct node *node, uint64_t route_
     mix(graph, settings, sizeof settings);
     for (int c = 0; c < node->input_count + node->output_count; c++) {
         const weir_port *port = node_port(node, c);
-        uint64_t connection[] = {(uint64_t)node->streams[c], port->access, port->shrinks,
-                                 port->sets_first, port->overwrites != NULL};
+        uint64_t connection[] = {
+            (uint64_t)node->streams[c],  port->access,         port->shrinks, port->sets_first,
+            hash_text(port->overwrites), hash_text(port->name)};
         mix(graph, connection, sizeof connection);
     }
     if (filter->route && route_key == 0)

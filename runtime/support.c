@@ -80,6 +80,9 @@ weir_size_text weir_size(int64_t bytes)
         unit++;
     }
     weir_size_text size;
-    snprintf(size.text, sizeof size.text, "%" PRId64 "%c", count, units[unit]);
+    if (bytes < WEIR_KIB)
+        snprintf(size.text, sizeof size.text, "%" PRId64 " bytes", bytes);
+    else
+        snprintf(size.text, sizeof size.text, "%" PRId64 "%c", count, units[unit]);
     return size;
 }

@@ -94,6 +94,14 @@ int transport_node_rank(const struct transport *transport)
     return transport->node_rank;
 }
 
+bool transport_allows_threads(const struct transport *transport)
+{
+    int level = MPI_THREAD_SERIALIZED;
+    if (transport->ranks > 1)
+        MPI_Query_thread(&level);
+    return level >= MPI_THREAD_SERIALIZED;
+}
+
 static MPI_Request *track(struct transport *transport, struct message message)
 {
     int slot = transport->pending++;

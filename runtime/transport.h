@@ -34,6 +34,9 @@ void transport_close(struct transport *transport);
 
 int transport_node_rank(const struct transport *transport);
 
+/* Whether threads other than the first may take turns at it. */
+bool transport_allows_threads(const struct transport *transport);
+
 void transport_send(struct transport *transport, struct message message);
 void transport_receive(struct transport *transport, struct message message);
 

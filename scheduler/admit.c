@@ -60,8 +60,8 @@ static void cut_chunks(struct job *job)
             workers > 1 ? weir_min(bytes / LEAST_CHUNK_BYTES, CHUNKS_PER_WORKER * workers) : 1;
         chunks = weir_clamp(weir_max(shares, bytes / MOST_CHUNK_BYTES), 1, MOST_CHUNKS);
     }
-    int64_t spare =
-        (job->run->data->tiers[TIER_HOST].limit - job->step->block_bytes) / 4 - PAGE_BYTES;
+    int64_t least = job->step->block_bytes + pool_size(stage->lane_bytes + stage->partial_bytes);
+    int64_t spare = (job->run->data->tiers[TIER_HOST].limit - least) / 4 - PAGE_BYTES;
     chunks = weir_clamp(spare / weir_max(stage->partial_bytes, 1), 1, chunks);
     job->chunk_rows = weir_round_up(weir_max(weir_divide_up(rows, chunks), 1), stage->grain);
     job->chunks = (int)weir_max(weir_divide_up(rows, job->chunk_rows), 1);

@@ -153,6 +153,18 @@ static int64_t plan_bytes(const struct plan *plan)
     return (int64_t)bytes;
 }
 
+int64_t plan_expected_bytes(const weir_graph *graph)
+{
+    const size_t block_bytes =
+        sizeof(struct slot) + sizeof(struct block) + 2 * sizeof(struct map_entry);
+    size_t bytes = 0;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        bytes += (size_t)node->tasks->blocks *
+                 (sizeof(struct step) + block_bytes +
+                  (size_t)(node->input_count + node->output_count) * sizeof(struct use));
+    return (int64_t)bytes / graph->session->resources.ranks;
+}
+
 static void measure(const struct planner *planner)
 {
     struct plan *plan = planner->plan;

@@ -125,6 +125,9 @@ void plan_stages(struct plan *plan, const weir_graph *graph, struct plan_limits 
 /* The scratch of a task that runs on the device, where fused streams are whole blocks. */
 int64_t stage_device_bytes(const struct stage *stage, const weir_graph *graph, int64_t rows);
 
+/* About what a rank's plan will take, without making it. The same on all ranks. */
+int64_t plan_expected_bytes(const weir_graph *graph);
+
 /* Collective; all ranks must be known to be coming. Sets `made` on failure too. */
 weir_status plan_create(const weir_graph *graph, struct plan_limits limits, struct plan **made);
 void plan_destroy(struct plan *plan);

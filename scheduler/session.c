@@ -72,6 +72,8 @@ static void settle_resources(struct scheduler *scheduler)
     int64_t safe = weir_max(weir_min(share / 2, share - 2 * (int64_t)FIXED_FOOTPRINT), share / 8);
     int64_t memory = options->memory > 0 ? options->memory : safe / WEIR_MIB * WEIR_MIB;
     int64_t threads = options->threads > 0 ? options->threads : topology.own_cores;
+    if (!transport_allows_threads(session->transport))
+        threads = 1;
     resources->memory = least_of_ranks(session, memory);
     resources->threads = (int)least_of_ranks(session, weir_min(threads, MOST_THREADS));
     resources->block_bytes = least_of_ranks(session, weir_max(options->block_bytes, 0));

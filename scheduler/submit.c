@@ -23,6 +23,16 @@ static uint64_t plan_hash(const weir_graph *graph, int64_t room)
     return hash;
 }
 
+static int64_t plan_charge(int64_t bytes)
+{
+    return weir_max(bytes - PLAN_CACHE_BYTES, 0);
+}
+
+static weir_status charge_plan(weir_session *session, int64_t bytes)
+{
+    return weir_budget_charge(session, plan_charge(bytes), "the plan of so many small tasks");
+}
+
 static weir_status find_plan(const weir_graph *graph, struct plan **plan)
 {
     weir_session *session = graph->session;
@@ -32,10 +42,13 @@ static weir_status find_plan(const weir_graph *graph, struct plan **plan)
     if (*plan)
         return WEIR_OK;
 
+    int64_t expected = plan_expected_bytes(graph);
+    data_fail(session->data, charge_plan(session, expected));
     weir_status status = protocol_agree(session->data->protocol, ~hash);
     if (status != WEIR_OK)
         return status;
     status = plan_create(graph, limits, plan);
+    weir_budget_refund(session, plan_charge(expected));
     (*plan)->hash = hash;
     session->scheduler->plans_made++;
     return weir_agree(session, status);
@@ -68,17 +81,13 @@ static weir_status execute(weir_graph *graph, const struct plan *plan)
 
 static weir_status run_plan(weir_graph *graph, const struct plan *plan)
 {
-    int64_t charge = weir_max(plan->bytes - PLAN_CACHE_BYTES, 0);
-    weir_status status = WEIR_OK;
-    if (charge > 0)
-        status = weir_budget_charge(graph->session, charge, "the plan of so many small tasks");
+    weir_status status = charge_plan(graph->session, plan->bytes);
     if (status != WEIR_OK)
         return status;
     status = check_room(graph, plan);
     if (status == WEIR_OK)
         status = execute(graph, plan);
-    if (charge > 0)
-        weir_budget_refund(graph->session, charge);
+    weir_budget_refund(graph->session, plan_charge(plan->bytes));
     return status;
 }
 

@@ -88,7 +88,7 @@ static void wait_for_call(struct workers *workers)
     uint64_t calls = workers->calls;
     /* Between runs the data service is the driver's alone. In one, the disk's threads need cores.
      */
-    bool spins = !workers->run || !disk_busy(workers->data->disk);
+    bool spins = !workers->data->shares_cores && (!workers->run || !disk_busy(workers->data->disk));
     pthread_mutex_unlock(&workers->lock);
     double until = weir_now() + spin_seconds;
     while (spins && workers->calls == calls && weir_now() < until)

@@ -6,7 +6,7 @@
 
 enum {
     BUFFER_SLACK = 4096,
-    HUGE_PAGE = 2 << 20,
+    BLOCK_STEP = 2 << 20, /* blocks of one round size take over each other's buffers */
     USUAL_NEIGHBOURS = 8, /* panels of x that one panel of y reads */
     LARGEST_RESIDENT_BLOCK = 256 << 20,
     LARGEST_SWEPT_BLOCK = 32 << 20,
@@ -35,27 +35,6 @@ static int64_t product_vector_bytes(int64_t rows, int64_t panel_rows, int width)
            2 * (int64_t)BUFFER_SLACK;
 }
 
-int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand demand)
-{
-    int64_t stored = facts->stored_bytes > 0
-                         ? facts->stored_bytes
-                         : weir_tiles_limits(facts->nonzeros, facts->rows, facts->rows).bytes;
-    int64_t tile = weir_min(stored, WEIR_TILE_MAX_BYTES);
-    int64_t product =
-        tile + tile / 4 + product_vector_bytes(facts->rows, WEIR_GROUP_ROWS, demand.width);
-
-    /* A panel of every column, with room to write it out, and a Gram matrix with its partial. */
-    int64_t panel = vector_bytes(weir_min(facts->rows, WEIR_GROUP_ROWS), demand.columns);
-    int64_t small = vector_bytes(demand.columns, WEIR_MAX_WIDTH);
-    return weir_max(product, panel + panel / 4 + 3 * small + 3 * (int64_t)BUFFER_SLACK);
-}
-
-static int64_t task_room(weir_session *session)
-{
-    int64_t gpu = weir_session_resources(session)->gpu_memory;
-    return gpu > 0 ? weir_min(gpu, weir_budget_usable(session)) : weir_budget_usable(session);
-}
-
 /* Whole bands, or an equal part of one, so that few tiles read across two panels. */
 static int64_t round_panel(int64_t rows)
 {
@@ -65,6 +44,36 @@ static int64_t round_panel(int64_t rows)
     while (2 * rounded <= rows)
         rounded *= 2;
     return rounded;
+}
+
+/* A panel takes every tile that touches it, whole, and costs tasks and tables. Below this height a
+ * large matrix would be read many times in each pass, and its plans would outweigh its vectors. */
+static int64_t least_panel_rows(int64_t rows)
+{
+    int64_t few_panels = weir_min(rows / 16, WEIR_BAND_COLS / 4);
+    return round_panel(weir_min(weir_max(few_panels, rows / 256), WEIR_BAND_COLS));
+}
+
+int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand demand)
+{
+    int64_t stored = facts->stored_bytes > 0
+                         ? facts->stored_bytes
+                         : weir_tiles_limits(facts->nonzeros, facts->rows, facts->rows).bytes;
+    int64_t tile = weir_min(stored, WEIR_TILE_MAX_BYTES);
+    int64_t panel_rows = least_panel_rows(facts->rows);
+    int64_t product = tile + tile / 4 + product_vector_bytes(facts->rows, panel_rows, demand.width);
+
+    /* A panel of every column, with room to round its buffers up and to write it out, and a Gram
+     * matrix with its partial. */
+    int64_t panel = vector_bytes(panel_rows, demand.columns);
+    int64_t small = vector_bytes(demand.columns, WEIR_MAX_WIDTH);
+    return weir_max(product, panel + panel / 2 + 3 * small + 4 * (int64_t)BUFFER_SLACK);
+}
+
+static int64_t task_room(weir_session *session)
+{
+    int64_t gpu = weir_session_resources(session)->gpu_memory;
+    return gpu > 0 ? weir_min(gpu, weir_budget_usable(session)) : weir_budget_usable(session);
 }
 
 struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_facts *facts,
@@ -86,15 +95,16 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
         matrix_bytes = weir_min(resources->block_bytes, weir_min(room / 4, WEIR_GIB));
         panel_rows = weir_min(panel_rows, resources->block_bytes / vector_bytes(1, demand.width));
     }
-    panel_rows = round_panel(panel_rows);
+    int64_t least_rows = least_panel_rows(facts->rows);
+    panel_rows = weir_max(round_panel(panel_rows), least_rows);
     int64_t most = weir_budget_usable(session) - WEIR_TILE_MAX_BYTES * 5 / 4;
-    while (panel_rows > WEIR_GROUP_ROWS &&
+    while (panel_rows > least_rows &&
            product_vector_bytes(facts->rows, panel_rows, demand.width) > most)
         panel_rows = round_panel(panel_rows / 2);
     int64_t left = room - product_vector_bytes(facts->rows, panel_rows, demand.width);
     matrix_bytes = weir_min(matrix_bytes, left / 2);
-    if (matrix_bytes > HUGE_PAGE) /* so that the blocks of a sweep take each other's buffers */
-        matrix_bytes -= matrix_bytes % HUGE_PAGE;
+    if (matrix_bytes > BLOCK_STEP)
+        matrix_bytes -= matrix_bytes % BLOCK_STEP;
     return (struct block_sizes){room, panel_rows, matrix_bytes};
 }
 

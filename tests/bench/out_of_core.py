@@ -75,6 +75,7 @@ class Bench:
     weir: Weir
     work: Path
     memory_mib: int
+    sizing: Command
     steps: list[dict[str, object]] = field(default_factory=list)
     passes: list[dict[str, object]] = field(default_factory=list)
     failed: bool = False
@@ -87,6 +88,7 @@ class Bench:
         progress(f"{problem.kind}: {command[0]} on {ranks} ranks")
         evict(source)
         common = ["--memory", f"{self.memory_mib}M", "--scratch", self.work, "--device", "cpu"]
+        common += self.sizing
         before = children_disk_bytes()
         result = self.weir.run([*command, source, *common], ranks)
         read, written = (children_disk_bytes() - before) / GIB
@@ -148,8 +150,10 @@ def main() -> int:
     parser.add_argument("--ranks", nargs="+", type=int, default=[1, 2], help="rank counts to try")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the problems' sizes")
     parser.add_argument("--memory", type=int, default=256, help="each rank's budget in MiB")
+    parser.add_argument("--block", help="a block size to force, such as 32K")
     options = parser.parse_args()
-    bench = Bench(options.weir, options.work, options.memory)
+    sizing = ["--block", options.block] if options.block else []
+    bench = Bench(options.weir, options.work, options.memory, sizing)
     print(f"The {COUNT} smallest pairs with `--memory {options.memory}M`, on {hardware()}.\n")
 
     try:

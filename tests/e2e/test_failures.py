@@ -192,7 +192,7 @@ DISK_FILLERS = {
     "eigenpairs": ("out", "eig a.h5 -k 8 --max-passes 10 -o out/old.h5"),
     "scratch": (
         "scratch",
-        "eig a.h5 -k 8 --memory 8M --method lanczos --width 8 --degree 2 -o out/old.h5",
+        "eig a.h5 -k 8 --memory 12M --method lanczos --width 8 --degree 2 -o out/old.h5",
     ),
 }
 DISK_BYTES = 6 * 2**20  # leaves room for MPI's shared-memory files under a file-size limit

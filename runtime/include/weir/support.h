@@ -57,7 +57,7 @@ double weir_now(void);
 
 /* A size as options take it, rounded up: "300K", "12G". Use as `weir_size(bytes).text`. */
 typedef struct weir_size_text {
-    char text[24];
+    char text[32];
 } weir_size_text;
 weir_size_text weir_size(int64_t bytes);
 

@@ -73,6 +73,7 @@ static int apply(struct program *program, const weir_filter *filter, weir_layout
     toy.input_rows = x->expected.rows;
     toy.halo = pick(program, 0, program->most_rows > 100 ? 3 : 2 * program->most_rows);
     toy.cached = pick(program, 0, 1);
+    toy.scratch_bytes = pick(program, 0, 1) * pick(program, 0, 200 * program->most_rows);
 
     weir_stream *outputs[2] = {0};
     struct table tables[2] = {0};

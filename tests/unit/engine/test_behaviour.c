@@ -188,6 +188,26 @@ START_TEST(halos_are_joined_on_the_device)
 }
 END_TEST
 
+START_TEST(a_task_that_is_mostly_scratch_runs_in_the_budget_named)
+{
+    weir_options options = {.memory = 1, .threads = 4};
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct bench bench = open_bench(options, 1);
+        weir_layout_release(bench.toy.layout);
+        bench.toy = (struct toy){
+            .layout = weir_layout_even(256, 256, 1), .cols = 512, .scratch_bytes = 7 * WEIR_MIB};
+        weir_stream *stored = then(&bench, &toy_host_map, then(&bench, &toy_source, NULL));
+        weir_stream_release(then(&bench, &toy_total, stored));
+        weir_status status = weir_graph_run(bench.graph);
+        ck_assert_int_eq(status, attempt == 0 ? WEIR_BAD_INPUT : WEIR_OK);
+        options.memory = suggested_budget(weir_error_message());
+        weir_graph_destroy(bench.graph);
+        weir_layout_release(bench.toy.layout);
+        weir_session_close(bench.session, status);
+    }
+}
+END_TEST
+
 START_TEST(a_charge_spills_blocks_and_lowers_the_budget)
 {
     struct bench bench = open_bench((weir_options){.memory = 8 * WEIR_MIB}, 40);
@@ -218,6 +238,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_task_goes_to_most_of_its_bytes);
     tcase_add_test(cases, a_chain_on_the_device_moves_only_its_result);
     tcase_add_test(cases, halos_are_joined_on_the_device);
+    tcase_add_test(cases, a_task_that_is_mostly_scratch_runs_in_the_budget_named);
     tcase_add_test(cases, a_charge_spills_blocks_and_lowers_the_budget);
     suite_add_tcase(suite, cases);
     return suite;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_SEEDS = 40,
+    DEFAULT_SEEDS = 100,
     MOST_REFUSALS = 30,
 };
 

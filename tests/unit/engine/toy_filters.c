@@ -105,6 +105,8 @@ const weir_filter toy_stencil = {"stencil",
 static weir_status total_describe(weir_setup *setup)
 {
     setup->outputs[0].rows = 1;
+    setup->scratch_bytes = ((const struct toy *)setup->params)->scratch_bytes;
+    setup->gpu_scratch_bytes = setup->scratch_bytes;
     return WEIR_OK;
 }
 
@@ -112,6 +114,9 @@ static weir_status total(weir_task *task)
 {
     weir_view in = weir_task_input(task, 0);
     uint64_t *sums = weir_task_output(task, 0).data;
+    const struct toy *toy = weir_task_params(task);
+    if (toy->scratch_bytes > 0)
+        memset(weir_task_scratch(task), 0xee, (size_t)toy->scratch_bytes);
     for (int64_t r = 0; r < in.rows; r++)
         for (int64_t c = 0; c < in.cols; c++)
             sums[c] += (uint64_t)(in.first_row + r + 1) * row_of(&in, r)[c];

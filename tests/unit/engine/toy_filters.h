@@ -8,12 +8,13 @@
 /* All of them take these. */
 struct toy {
     uint64_t seed;
-    weir_layout *layout; /* of the output, where the input does not give it */
-    int64_t cols;        /* source */
-    int64_t halo;        /* stencil */
-    int64_t input_rows;  /* routed filters */
-    bool cached;         /* routed filters: give a route key */
-    int64_t bad_row;     /* faulty */
+    weir_layout *layout;   /* of the output, where the input does not give it */
+    int64_t cols;          /* source */
+    int64_t halo;          /* stencil */
+    int64_t scratch_bytes; /* total: asked for, and scribbled on */
+    int64_t input_rows;    /* routed filters */
+    bool cached;           /* routed filters: give a route key */
+    int64_t bad_row;       /* faulty */
 };
 
 extern const weir_filter toy_source;   /* out[r][c] = source_value(seed, r, c) */
