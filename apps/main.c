@@ -18,14 +18,16 @@ enum {
 static void end_on_signal(int number)
 {
     weir_output_abandon_all();
+    signal(number, SIG_DFL);
     raise(number);
 }
 
-/* The handler runs once; the signal then ends the process, as the caller expects to see. */
+/* The signal then ends the process, as the caller expects to see. A second one must not come first.
+ */
 static void remove_outputs_on(int number)
 {
     struct sigaction inherited;
-    struct sigaction action = {.sa_handler = end_on_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction action = {.sa_handler = end_on_signal};
     if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
         sigaction(number, &action, NULL);
 }

@@ -48,8 +48,8 @@ static weir_status set_real(const app_option *option, const char *text, double *
 {
     double number = 0;
     if (*read_decimal(text, &number) || !isfinite(number) || (number == 0 && !option->takes_zero))
-        return weir_fail(WEIR_BAD_INPUT, "%s: '%s' is not a positive number, such as 1e-8",
-                         option->name, text);
+        return weir_fail(WEIR_BAD_INPUT, "%s: '%s' is not %sa positive number, such as 1e-8",
+                         option->name, text, option->takes_zero ? "0 or " : "");
     *field = number;
     return WEIR_OK;
 }
