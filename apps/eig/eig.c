@@ -106,9 +106,11 @@ static char *explain_shortfall(const weir_eig_result *pairs)
     int unconverged = 0;
     for (int i = 0; i < pairs->count; i++)
         unconverged += !pairs->pair_converged[i];
-    return weir_format("%d of %d pairs did not converge in %" PRId64
-                       " passes; raise --max-passes or loosen the tolerance",
-                       unconverged, pairs->count, pairs->passes);
+    return weir_format("%d of %d pairs did not converge in %" PRId64 " passes; %s", unconverged,
+                       pairs->count, pairs->passes,
+                       pairs->stalled ? "they stopped improving, so try another --method, a larger "
+                                        "--width or a looser tolerance"
+                                      : "raise --max-passes or loosen the tolerance");
 }
 
 static void describe(app_job *job, const weir_matrix_facts *facts, const weir_eig_result *pairs)

@@ -22,7 +22,7 @@ enum {
     TILES,
     TILE_TABLE,
     COUNTS,
-    LARGEST,
+    MAGNITUDES,
     DATASET_COUNT
 };
 
@@ -42,7 +42,7 @@ static const store_contents blank = {{
     [TILES] = {"tiles", WEIR_U8},
     [TILE_TABLE] = {"tile_table", WEIR_I64, .cols = MATRIX_WORDS(weir_tile)},
     [COUNTS] = {"counts", WEIR_I64, .rows = MATRIX_WORDS(stored_counts)},
-    [LARGEST] = {"largest_magnitude", WEIR_F64, .rows = 1},
+    [MAGNITUDES] = {"magnitudes", WEIR_F64, .rows = 2},
 }};
 
 /* Cuts a store's tiles, in order, into blocks that suit the budget. */
@@ -81,7 +81,8 @@ weir_status weir_matrix_write_store(weir_matrix *matrix, weir_output *output)
     store.datasets[TILE_TABLE].rows = matrix->tile_count;
     store.datasets[TILE_TABLE].table = matrix->tiles ? matrix->tiles : &no_tiles;
     store.datasets[COUNTS].table = &store.counts;
-    store.datasets[LARGEST].table = &matrix->facts.largest;
+    double magnitudes[] = {matrix->facts.largest, matrix->facts.typical};
+    store.datasets[MAGNITUDES].table = magnitudes;
     weir_status status = weir_store_lay_out(output, KIND, VERSION, store.datasets, DATASET_COUNT);
     if (status || matrix->tile_count == 0)
         return status;
@@ -137,12 +138,12 @@ static weir_status find_datasets(const weir_matrix *matrix, weir_dataset *found)
 
 static weir_status read_facts(weir_matrix *matrix, store_contents *store, weir_matrix_facts *facts)
 {
-    double largest = 0;
+    double magnitudes[2] = {0};
     weir_status status = find_datasets(matrix, store->datasets);
     if (!status)
         status = weir_store_read(matrix->store, &store->datasets[COUNTS], &store->counts);
     if (!status)
-        status = weir_store_read(matrix->store, &store->datasets[LARGEST], &largest);
+        status = weir_store_read(matrix->store, &store->datasets[MAGNITUDES], magnitudes);
     if (status)
         return status;
 
@@ -153,12 +154,20 @@ static weir_status read_facts(weir_matrix *matrix, store_contents *store, weir_m
         counts.diagonal_nonzeros > weir_min(counts.rows, counts.nonzeros) ||
         (counts.nonzeros - counts.diagonal_nonzeros) % 2 != 0)
         return damaged(matrix, "its counts are impossible");
-    if (!isfinite(largest) || largest < 0 || (largest == 0) != (counts.nonzeros == 0))
-        return damaged(matrix, "its largest magnitude is impossible");
+    double largest = magnitudes[0];
+    double typical = magnitudes[1];
+    if (!(isfinite(largest) && typical >= 0 && typical <= largest) ||
+        (typical == 0) != (counts.nonzeros == 0))
+        return damaged(matrix, "its magnitudes are impossible");
 
     int64_t table_bytes = matrix_table_bytes(store->datasets[TILE_TABLE].rows);
-    *facts = (weir_matrix_facts){FORMAT, counts.rows, counts.nonzeros,
-                                 bytes,  largest,     matrix_table_memory(table_bytes)};
+    *facts = (weir_matrix_facts){FORMAT,
+                                 counts.rows,
+                                 counts.nonzeros,
+                                 bytes,
+                                 largest,
+                                 typical,
+                                 matrix_table_memory(table_bytes)};
     return WEIR_OK;
 }
 

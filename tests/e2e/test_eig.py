@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from harness import NOT_CONVERGED, run, weir
 from reference import EPSILON, assert_pairs, assert_values, random_symmetric, write_matrix
 from scipy.linalg import eigvalsh
+from scipy.sparse.csgraph import laplacian
 
 both_methods = pytest.mark.parametrize("method", ["lanczos", "lobpcg"])
 every_method = pytest.mark.parametrize("method", ["auto", "lanczos", "lobpcg"])
@@ -160,3 +161,28 @@ def test_an_unreachable_tolerance_ends_by_itself(method: str) -> None:
     result = outcome.result(NOT_CONVERGED)
     expected = reference.laplace_spectrum(10, 9, 8)[:6]
     np.testing.assert_allclose(result["eigenvalues"], expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("penalty", [1e12, 1e16, 1e30])
+def test_penalties_on_a_boundary_do_not_hide_the_spectrum(penalty: float) -> None:
+    inside = np.pad(np.ones((20, 20)), 1).ravel()
+    write_matrix("a.mtx", reference.laplace(22, 22, 1) + sp.diags(penalty * (1 - inside)))
+    assert_values(weir("eig", "a.mtx"), reference.laplace_spectrum(20, 20, 1)[:6])
+
+
+@every_method
+@pytest.mark.parametrize(("lone", "tolerance"), [(0.9, 1e-3), (1 - 1e-6, 1e-8)])
+def test_a_lone_value_below_very_many_copies(method: str, lone: float, tolerance: float) -> None:
+    diagonal = np.ones(50_000)
+    diagonal[777] = lone
+    write_matrix("a.mtx", sp.diags(diagonal))
+    result = weir("eig", "a.mtx", "-k", 1, "--tol", tolerance, "--method", method)
+    assert abs(result["eigenvalues"][0] - lone) <= tolerance
+
+
+@every_method
+def test_a_graph_in_very_many_pieces(method: str) -> None:
+    ends = np.random.default_rng(5).integers(1000, size=(2, 1000))
+    edges = sp.coo_matrix((np.ones(1000), tuple(ends)), shape=(1000, 1000))
+    result = solve(laplacian((edges + edges.T).tocsr()), "--method", method)
+    assert np.abs(result["eigenvalues"]).max() < 1e-12

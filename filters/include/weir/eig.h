@@ -27,6 +27,7 @@ typedef struct weir_eig_result {
     double *residuals;    /* |Ax - value x|, recomputed from the final vectors */
     bool *pair_converged; /* within its limit, and no value is missing before it */
     bool converged;       /* all pairs are */
+    bool stalled;         /* not converged, though it was not for want of passes */
     const char *method;   /* static text: "lanczos", "lobpcg" or "dense", whichever ran */
     int width;
     int degree; /* the highest used; 1 without a filter */

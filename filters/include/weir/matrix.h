@@ -16,6 +16,7 @@ typedef struct weir_matrix_facts {
     int64_t nonzeros;     /* of both triangles; from a text file's header, an upper limit */
     int64_t stored_bytes; /* as tiles; 0 from a text file's header */
     double largest;       /* the largest magnitude of an entry; 0 from a text file's header */
+    double typical;       /* about the geometric mean of the nonzeros' magnitudes; 0 likewise */
     int64_t least_memory; /* the usable budget that opening it needs */
 } weir_matrix_facts;
 

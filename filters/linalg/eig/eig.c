@@ -87,6 +87,9 @@ static weir_eig_result *report(eig_solver *solver)
             i < solver->certain && pair.residual <= pair.limit && isfinite(result.values[i]);
         result.converged = result.converged && result.pair_converged[i];
     }
+    result.stalled =
+        !result.converged &&
+        (solver->stalled || eig_passes_left(solver) > 2 * (int64_t)solver->locked.count);
     solver->laf = NULL;
     solver->locked = (eig_tall){0};
     return weir_duplicate(&result, 1, sizeof result);

@@ -95,6 +95,7 @@ static void check(lanczos *l)
         pair.limit = fmax(0.9 * eig_limit(solver, pair.value, 0), 4 * DBL_EPSILON * solver->norm);
         l->pairs[i] = pair;
     }
+    eig_search_tighten(solver, l->pairs, order, l->steps);
     l->verdict = eig_search_judge(solver, l->pairs, order);
 }
 
@@ -246,6 +247,7 @@ eig_tall eig_lanczos_search(eig_solver *solver, eig_spectrum spectrum)
             .projection = eig_dense_create(solver->plan.basis, solver->plan.basis),
             .pairs = weir_allocate(solver->plan.basis, sizeof(eig_pair)),
         };
+        solver->wary_until = 0;
         finished = iterate(&l, &spectrum);
         weir_stream_release(l.next);
         if (finished) {

@@ -29,6 +29,7 @@ typedef struct lobpcg {
     double magnitudes[WEIR_MAX_WIDTH];
     weir_vectors *residual;
 
+    bool plain; /* the preconditioner has been given up */
     int64_t iterations;
     int64_t last_progress;
     eig_pair best[WEIR_MAX_WIDTH];
@@ -200,7 +201,18 @@ static bool stagnant(lobpcg *l, int64_t count)
         if (active(l, col) && (smaller || lower))
             l->last_progress = l->iterations;
     }
-    return l->iterations - l->last_progress > LEAST_PATIENCE + l->iterations / 2;
+    int64_t idle = l->iterations - l->last_progress;
+
+    /* Within a value of many copies, the preconditioner keeps bringing in rough ones, which only
+     * their residuals tell from X. Bare residuals hold none. */
+    bool settled = l->pairs[l->width - 1].value - l->pairs[0].value <= eig_rounding(l->solver) &&
+                   l->pairs[0].residual < sqrt(DBL_EPSILON) * eig_ordinary_norm(l->solver);
+    if (idle > LEAST_PATIENCE && settled && !l->plain) {
+        l->plain = true;
+        l->last_progress = l->iterations;
+        return false;
+    }
+    return idle > LEAST_PATIENCE + l->iterations / 2;
 }
 
 /* The shift stays below the spectrum. One at each Ritz value would draw the iteration to the
@@ -211,19 +223,21 @@ static weir_vectors *precondition(lobpcg *l)
     double lowest = l->pairs[0].value;
     if (solver->locked.columns > 0)
         lowest = fmin(lowest, solver->pairs[0].value);
-    double distance = fmax(l->pairs[l->width - 1].value - lowest, l->pairs[0].residual);
-    distance = fmax(distance, DBL_EPSILON * solver->norm);
+    double spread =
+        fmax(l->pairs[l->width - 1].value - lowest, DBL_EPSILON * eig_ordinary_norm(solver));
 
     double shifts[WEIR_MAX_WIDTH];
     double least[WEIR_MAX_WIDTH];
     double weights[WEIR_MAX_WIDTH];
     for (int col = 0; col < l->width; col++) {
+        double distance = fmax(spread, l->pairs[col].residual);
         shifts[col] = lowest - distance;
         least[col] = distance;
         weights[col] = active(l, col) ? 1 : 0;
     }
     weir_vectors *scaled =
-        weir_laf_jacobi(solver->laf, l->residual, eig_diagonal(solver), shifts, least);
+        l->plain ? weir_stream_retain(l->residual)
+                 : weir_laf_jacobi(solver->laf, l->residual, eig_diagonal(solver), shifts, least);
     weir_vectors *w = weir_laf_axpby(solver->laf, weights, scaled, NULL, NULL);
     weir_stream_release(scaled);
     weir_stream_release(l->residual);
@@ -267,6 +281,8 @@ static void lobpcg_destroy(lobpcg *l)
  * the square root of the norm over the small diagonal entries. */
 bool eig_lobpcg_pays(eig_solver *solver, eig_spectrum spectrum)
 {
+    if (eig_has_huge_entries(solver) && spectrum.highest == 0 && !solver->options.largest)
+        return true;
     if (!(fabs(spectrum.lowest) < 1e-3 * spectrum.highest))
         return false;
     double dearer = 1 + 3 * solver->plan.step_seconds / solver->plan.pass_seconds;
@@ -284,20 +300,54 @@ bool eig_lobpcg_pays(eig_solver *solver, eig_spectrum spectrum)
     return share > 0.25;
 }
 
+/* A random vector's entries in rows with a huge diagonal would bury all else in rounding. Jacobi
+ * steps on those rows take them down by the precision each time, and hardly touch a low mode. */
+static weir_vectors *start_vectors(eig_solver *solver)
+{
+    weir_vectors *x = eig_random(solver, solver->plan.width);
+    double shifts[WEIR_MAX_WIDTH] = {0};
+    double least[WEIR_MAX_WIDTH];
+    double ones[WEIR_MAX_WIDTH];
+    double minus_ones[WEIR_MAX_WIDTH];
+    for (int col = 0; col < WEIR_MAX_WIDTH; col++) {
+        least[col] = eig_ordinary_norm(solver);
+        ones[col] = 1;
+        minus_ones[col] = -1;
+    }
+    int steps = eig_has_huge_entries(solver)
+                    ? 2 + (int)(log(solver->norm / least[0]) / -log(DBL_EPSILON))
+                    : 0;
+    for (int step = 0; step < steps; step++) {
+        weir_vectors *product = eig_multiply(solver, x);
+        weir_vectors *change =
+            weir_laf_jacobi(solver->laf, product, eig_diagonal(solver), shifts, least);
+        weir_vectors *next = weir_laf_axpby(solver->laf, ones, x, minus_ones, change);
+        weir_stream_release(product);
+        weir_stream_release(change);
+        weir_stream_release(x);
+        x = next;
+    }
+    return x;
+}
+
 eig_tall eig_lobpcg_search(eig_solver *solver)
 {
-    lobpcg l = lobpcg_create(solver, &solver->locked, eig_random(solver, solver->plan.width));
+    lobpcg l = lobpcg_create(solver, &solver->locked, start_vectors(solver));
     eig_verdict verdict = {.certain = solver->certain};
+    solver->wary_until = 0;
     while (assess(&l, 0.9)) {
+        eig_search_tighten(solver, l.pairs, l.width, l.iterations);
         verdict = eig_search_judge(solver, l.pairs, l.width);
         if (verdict.done || eig_passes_left(solver) == 0)
             break;
         if (stagnant(&l, eig_search_goal(solver)) || !advance(&l)) {
             /* These pairs are as good as they get. Above rounding, nothing can build on them. */
             for (int col = 0; col < l.width; col++)
-                l.pairs[col].limit = fmax(l.pairs[col].limit, eig_rounding(solver));
+                l.pairs[col].limit = fmax(eig_limit(solver, l.pairs[col].value, l.magnitudes[col]),
+                                          eig_rounding(solver));
             verdict = eig_search_judge(solver, l.pairs, l.width);
-            if (!verdict.done)
+            solver->stalled = !verdict.done;
+            if (solver->stalled)
                 solver->pass_limit = 0;
             break;
         }

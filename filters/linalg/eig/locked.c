@@ -7,10 +7,21 @@
 #include <string.h>
 
 static const double FLOOR = 100 * DBL_EPSILON;
+static const double MOST_ABOVE_TYPICAL = 1e7;
+
+double eig_ordinary_norm(const eig_solver *solver)
+{
+    return fmin(solver->norm, MOST_ABOVE_TYPICAL * solver->facts.typical * fabs(solver->scale));
+}
+
+bool eig_has_huge_entries(const eig_solver *solver)
+{
+    return solver->facts.largest > MOST_ABOVE_TYPICAL * solver->facts.typical;
+}
 
 double eig_rounding(const eig_solver *solver)
 {
-    return FLOOR * solver->norm;
+    return FLOOR * eig_ordinary_norm(solver);
 }
 
 double eig_limit(const eig_solver *solver, double value, double magnitude)

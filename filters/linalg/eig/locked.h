@@ -4,6 +4,11 @@
 
 #include "filters/linalg/eig/solver.h"
 
+/* The norm, but no more than a large multiple of a typical entry. A few huge entries, such as
+ * penalties on a boundary, must not make the rest of the matrix count as noise. */
+double eig_ordinary_norm(const eig_solver *solver);
+bool eig_has_huge_entries(const eig_solver *solver);
+
 /* 100 epsilon |B|. */
 double eig_rounding(const eig_solver *solver);
 

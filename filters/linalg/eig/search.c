@@ -12,6 +12,10 @@
  * that much less of one of them. */
 static const double BLEND = 1000;
 
+enum {
+    WARY_STEPS = 4
+};
+
 int64_t eig_search_goal(const eig_solver *solver)
 {
     return weir_min(solver->plan.batch, solver->options.count - solver->certain);
@@ -54,6 +58,27 @@ static bool clears(const eig_solver *solver, eig_pair pair, double bar)
 {
     double start_share = 1 / sqrt((double)solver->facts.rows);
     return pair.residual <= fmax(pair.limit, (pair.value - bar) * start_share / BLEND);
+}
+
+/* Beside a value with m copies, a lone eigenvector is only 1 / sqrt(m) of a random start, so a
+ * blend of the two passes for converged however far below the lone value is. When copies fill the
+ * block, m may be anything up to n. Values that are close but distinct could never meet a limit
+ * that much lower, so it holds only for half as many steps again. */
+void eig_search_tighten(eig_solver *solver, eig_pair *pairs, int64_t count, int64_t steps)
+{
+    for (int64_t first = 0, end = 0; first < count && pairs[first].residual <= pairs[first].limit;
+         first = end) {
+        while (end < count && pairs[end].value - pairs[first].value <= pairs[first].limit)
+            end++;
+        if (end - first < solver->plan.width)
+            continue;
+        if (solver->wary_until == 0)
+            solver->wary_until = steps + steps / 2 + WARY_STEPS;
+        for (int64_t i = first; i < end && steps < solver->wary_until; i++) {
+            double strict = pairs[i].limit / sqrt((double)solver->facts.rows);
+            pairs[i].limit = fmin(pairs[i].limit, fmax(strict, eig_rounding(solver)));
+        }
+    }
 }
 
 eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, int64_t count)

@@ -14,6 +14,10 @@ typedef struct eig_verdict {
 /* The pairs that the next search should try for. */
 int64_t eig_search_goal(const eig_solver *solver);
 
+/* Lowers, for a while, the limits of pairs that may be hiding a lower value. `steps` counts from
+ * the start of the search. */
+void eig_search_tighten(eig_solver *solver, eig_pair *pairs, int64_t count, int64_t steps);
+
 /* Judges a search by its lowest Ritz pairs, ascending. */
 eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, int64_t count);
 

@@ -33,6 +33,8 @@ typedef struct eig_solver {
     int64_t pass_limit; /* for iterating; the final residuals come on top */
     uint64_t seed;      /* the last one used */
     int degree;         /* the highest that a filter has had */
+    bool stalled;       /* a search gave up the remaining passes */
+    int64_t wary_until; /* the step of this search up to which limits are tightened, or 0 */
     weir_vectors *diagonal;
 
     eig_tall locked; /* the best orthonormal vectors so far, at most options.count */

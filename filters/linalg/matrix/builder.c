@@ -1,8 +1,10 @@
 /* The packing step that the sort and the generators share, and the driver that collects tiles. */
 #include "filters/linalg/matrix/builder.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BYTES,
@@ -35,12 +37,21 @@ matrix_bench matrix_pack_bench(const weir_task *task)
     return (matrix_bench){piece, entries, entries + room};
 }
 
+/* As ilogb, but inline, and with one answer for all subnormal numbers. */
+static int64_t exponent_of(double size)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    return (bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+}
+
 static matrix_summary summarise(const weir_entry *entries, int64_t count)
 {
     matrix_summary summary = {0};
     for (int64_t i = 0; i < count; i++) {
         double size = fabs(entries[i].value);
         summary.largest = size > summary.largest ? size : summary.largest;
+        summary.exponents += exponent_of(size);
         summary.diagonal_nonzeros += entries[i].row == entries[i].col;
     }
     return summary;
@@ -121,7 +132,10 @@ static weir_status collect(matrix_builder *builder, weir_stream *const *outputs,
     for (int64_t i = 0; i < weir_stream_description(outputs[SUMMARY])->rows; i++) {
         matrix->facts.largest = fmax(matrix->facts.largest, summaries[i].largest);
         matrix->diagonal_nonzeros += summaries[i].diagonal_nonzeros;
+        builder->exponents += summaries[i].exponents;
     }
+    double mean_exponent = (double)builder->exponents / (double)weir_max(matrix->facts.nonzeros, 1);
+    matrix->facts.typical = fmin(exp2(mean_exponent), matrix->facts.largest);
     *WEIR_APPEND(builder->batches, builder->batch_count) = weir_stream_retain(outputs[BYTES]);
     return WEIR_OK;
 }

@@ -28,6 +28,7 @@ typedef struct matrix_flaw {
 /* What a packing task tells the driver. */
 typedef struct matrix_summary {
     double largest;
+    int64_t exponents; /* the sum of the values' binary exponents */
     int64_t diagonal_nonzeros;
     matrix_flaw flaw;
 } matrix_summary;
@@ -68,6 +69,7 @@ typedef struct matrix_builder {
     matrix_plan plan;
     int64_t batch_pieces; /* the most that one graph should have */
     int64_t pieces;       /* so far */
+    int64_t exponents;    /* of their summaries */
     weir_stream **batches;
     int64_t batch_count;
 } matrix_builder;

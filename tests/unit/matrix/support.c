@@ -4,6 +4,7 @@
 #include <weir/unpack.h>
 
 #include <dirent.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -220,15 +221,19 @@ void assert_matrix_is(weir_session *session, weir_matrix *matrix, entry_list exp
     entry_list found = stored_entries(session, matrix);
     ck_assert_int_eq(found.count, expected.count);
     double largest = 0;
+    double mean_log = 0;
     for (int64_t i = 0; i < found.count; i++) {
         weir_entry a = found.items[i], b = expected.items[i];
         if (compare_positions(&a, &b) != 0 || a.value != b.value)
             ck_abort_msg("found (%u, %u) = %a where (%u, %u) = %a should be", a.row, a.col, a.value,
                          b.row, b.col, b.value);
         largest = fmax(largest, fabs(b.value));
+        mean_log += log2(fmax(fabs(b.value), DBL_MIN)) / (double)found.count;
     }
     ck_assert_int_eq(weir_matrix_describe(matrix)->nonzeros, expected.count);
     ck_assert_double_eq(weir_matrix_describe(matrix)->largest, largest);
+    if (largest >= DBL_MIN)
+        ck_assert_double_eq_tol(log2(weir_matrix_describe(matrix)->typical), mean_log - 0.5, 0.51);
     free(found.items);
 }
 

@@ -135,12 +135,12 @@ static const forgery forgeries[] = {
 START_TEST(wrong_tables_are_refused)
 {
     const forgery *forged = &forgeries[_i];
-    double largest = 1;
+    const double magnitudes[] = {1, 1};
     weir_dataset datasets[] = {
         {"tiles", WEIR_U8, WEIR_TILE_ALIGN},
         {"tile_table", WEIR_I64, 1, 8, &forged->tile},
         {"counts", WEIR_I64, 3, 0, forged->counts},
-        {"largest_magnitude", WEIR_F64, 1, 0, &largest},
+        {"magnitudes", WEIR_F64, 2, 0, magnitudes},
     };
     weir_session *session = open_session(AMPLE);
     weir_output *output = NULL;
