@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    ROW_WEIGHT = 12, /* a row's vector work, in matrix entries */
+    ROW_WEIGHT = 12,   /* a row's vector work, in matrix entries */
+    MOST_CLASSES = 16, /* for each panel, on average, before x is read in wider runs */
     LONG_ROW = 128,
     LONG_ROW_GRAIN = 16,
 };
@@ -82,7 +83,7 @@ enum source {
 struct visit {
     int64_t sweep;
     int64_t source;
-    int64_t column;    /* where its panel of x starts, or its band if it reads across panels */
+    int64_t column; /* where its panel of x starts, or its band or run if it reads across panels */
     int64_t straddles; /* whether it does */
     int64_t panel;
     int64_t tile;
@@ -103,8 +104,9 @@ struct cutter {
     const weir_tile *tiles;
     int64_t tile_count;
     struct block_sizes sizes;
-    int64_t *sweeps; /* of each panel */
-    bool *opened;    /* each panel */
+    int64_t *sweeps;  /* of each panel */
+    bool *opened;     /* each panel */
+    int64_t run_rows; /* off the diagonal, x is read in runs of this many rows; 0 for panels */
 
     struct visit *visits;
     int64_t visit_count;
@@ -140,19 +142,24 @@ static void visit_tile(struct cutter *cutter, int64_t number)
     const weir_tile *tile = &cutter->tiles[number];
     int64_t first_x = weir_layout_find(panels, tile->first_col);
     int64_t last_x = weir_layout_find(panels, tile->end_col - 1);
-    bool straddles = first_x != last_x;
-    int64_t column = straddles ? round_down(tile->first_col, WEIR_BAND_COLS)
-                               : weir_layout_block(panels, first_x).first_row;
     int64_t last_y = weir_layout_find(panels, tile->end_row - 1);
     for (int64_t y = weir_layout_find(panels, tile->first_row); y <= last_y; y++) {
         int home = weir_layout_home(panels, y);
         bool local =
             weir_layout_home(panels, first_x) == home && weir_layout_home(panels, last_x) == home;
-        enum source source = !local                      ? SOURCE_REMOTE
-                             : straddles || first_x != y ? SOURCE_LOCAL
-                                                         : SOURCE_DIAGONAL;
-        *WEIR_APPEND(cutter->visits, cutter->visit_count) =
-            (struct visit){cutter->sweeps[y], source, column, straddles, y, number};
+        struct visit visit = {cutter->sweeps[y],
+                              local ? SOURCE_LOCAL : SOURCE_REMOTE,
+                              weir_layout_block(panels, first_x).first_row,
+                              false,
+                              y,
+                              number};
+        if (first_x == y && last_x == y) {
+            visit.source = SOURCE_DIAGONAL;
+        } else if (first_x != last_x || cutter->run_rows > 0) {
+            visit.column = round_down(tile->first_col, weir_max(cutter->run_rows, WEIR_BAND_COLS));
+            visit.straddles = true;
+        }
+        *WEIR_APPEND(cutter->visits, cutter->visit_count) = visit;
     }
 }
 
@@ -209,6 +216,10 @@ static void cut_class(struct cutter *cutter, int64_t first_visit, int64_t end_vi
 {
     weir_region all = {0, weir_layout_rows(cutter->panels)};
     weir_region columns = hull(cutter, first_visit, end_visit, true, all);
+    const struct visit *first = &cutter->visits[first_visit];
+    if (cutter->run_rows > 0 && first->straddles) /* and so do all the panels of a sweep */
+        columns =
+            (weir_region){first->column, weir_min(cutter->run_rows, all.rows - first->column)};
     for (int64_t v = first_visit; v < end_visit;) {
         struct cut cut = {.block.columns = columns, .first_visit = v};
         do {
@@ -217,16 +228,39 @@ static void cut_class(struct cutter *cutter, int64_t first_visit, int64_t end_vi
             cut.end_visit = ++v;
         } while (v < end_visit && cut.bytes + cutter->tiles[cutter->visits[v].tile].bytes <=
                                       cutter->sizes.matrix_bytes);
-        add_cut(cutter, cutter->visits[first_visit].panel, cut);
+        add_cut(cutter, first->panel, cut);
     }
+}
+
+/* Returns the number of classes. */
+static int64_t sort_visits(struct cutter *cutter)
+{
+    cutter->visit_count = 0;
+    for (int64_t tile = 0; tile < cutter->tile_count; tile++)
+        visit_tile(cutter, tile);
+    if (!cutter->visits)
+        return 0;
+    qsort(cutter->visits, (size_t)cutter->visit_count, sizeof *cutter->visits, compare_visits);
+    int64_t classes = 1;
+    for (int64_t v = 1; v < cutter->visit_count; v++)
+        classes += !same_class(&cutter->visits[v - 1], &cutter->visits[v]);
+    return classes;
+}
+
+/* Entries scattered all over a large matrix would give a tiny block for every pair of panels. */
+static void choose_classes(struct cutter *cutter)
+{
+    int64_t most = MOST_CLASSES * weir_layout_blocks(cutter->panels);
+    int64_t wider = 2 * weir_round_up(weir_min(cutter->sizes.panel_rows,
+                                               weir_layout_block(cutter->panels, 0).rows),
+                                      WEIR_BAND_COLS);
+    for (; sort_visits(cutter) > most && wider <= cutter->sizes.run_rows; wider *= 2)
+        cutter->run_rows = wider;
 }
 
 static void cut_blocks(struct cutter *cutter)
 {
-    for (int64_t tile = 0; tile < cutter->tile_count; tile++)
-        visit_tile(cutter, tile);
-    if (cutter->visits)
-        qsort(cutter->visits, (size_t)cutter->visit_count, sizeof *cutter->visits, compare_visits);
+    choose_classes(cutter);
     for (int64_t first = 0, end = 0; cutter->visits && first < cutter->visit_count; first = end) {
         while (end < cutter->visit_count &&
                same_class(&cutter->visits[first], &cutter->visits[end]))

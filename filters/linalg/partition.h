@@ -35,6 +35,7 @@ void partition_destroy(struct partition *partition);
 struct block_sizes {
     int64_t room;         /* what one task may use, on whichever device */
     int64_t panel_rows;   /* at most */
+    int64_t run_rows;     /* the most of x that a block may gather from several bands */
     int64_t matrix_bytes; /* at most, though a block always takes one tile */
 };
 

@@ -105,7 +105,8 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
     matrix_bytes = weir_min(matrix_bytes, left / 2);
     if (matrix_bytes > BLOCK_STEP)
         matrix_bytes -= matrix_bytes % BLOCK_STEP;
-    return (struct block_sizes){room, panel_rows, matrix_bytes};
+    return (struct block_sizes){room, panel_rows, left / 4 / vector_bytes(1, demand.width),
+                                matrix_bytes};
 }
 
 double product_core_seconds(const weir_matrix_facts *facts, int width)

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import reference
+import scipy.sparse as sp
 from harness import snapshot, weir, weir_within
-from reference import assert_pairs, assert_values, published
+from reference import assert_pairs, assert_values, published, write_matrix
+from scipy.sparse.linalg import eigsh
 
 GRID = (32, 30, 27)
 
@@ -58,3 +61,18 @@ def test_chosen_blocks_and_workers(options: str) -> None:
     weir("gen", "laplace", 30, 29, 28, "-o", "a.h5", *options.split())
     result = weir("eig", "a.h5", *options.split(), ranks=2)
     assert_values(result, reference.laplace_spectrum(30, 29, 28)[:6])
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_entries_scattered_over_many_panels(ranks: int) -> None:
+    rows, entries = 1_500_000, 60_000
+    ends = np.random.default_rng(ranks).integers(rows, size=(2, entries))
+    ends[0, :900] = np.repeat([5, 700_000, rows - 1], [400, 300, 200])  # three hubs
+    edges = sp.coo_matrix((np.ones(entries), tuple(ends)), shape=(rows, rows))
+    matrix = (edges + edges.T).tocsr()
+    write_matrix("a.mtx", matrix)
+    options = ["-k", 3, "--which", "largest", "--width", 2, "--block", "1M"]
+    result = weir_within("160M", "eig", "a.mtx", *options, ranks=ranks)
+    used = np.unique(ends)
+    assert_values(result, eigsh(matrix[used][:, used], 3, which="LA")[0][::-1])
+    assert result["stats"]["cpu_tasks"] < 23 * 23 * result["passes"]
