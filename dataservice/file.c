@@ -118,8 +118,8 @@ weir_status weir_file_read(weir_file *file, int64_t offset, void *data, int64_t 
 /* Direct I/O takes whole pages only, so the rest goes through a piece of the reserve. */
 static weir_status read_bounced(weir_file *file, int64_t offset, char *data, int64_t bytes)
 {
-    int64_t capacity = weir_min(file->session->data->piece_bytes,
-                                weir_round_up(offset % PAGE_BYTES + bytes, PAGE_BYTES));
+    int64_t share = file->session->data->piece_bytes * RESERVE_PIECES / DISK_THREADS;
+    int64_t capacity = weir_round_up(weir_min(share, offset % PAGE_BYTES + bytes), PAGE_BYTES);
     char *bounce = aligned_alloc(PAGE_BYTES, (size_t)capacity);
     if (!bounce)
         return weir_fail(WEIR_FAILED, "%s: no memory left to read it", file->path);

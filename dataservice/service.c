@@ -17,6 +17,14 @@ static const double spin_round_seconds = 0.5e-6;
 static const double shortest_nap = 20e-6;
 static const double longest_nap = 1e-3;
 
+/* A thread that tests a checksum has no request at the disk, so libuv's four would leave gaps. */
+void data_prepare_process(void)
+{
+    char count[8];
+    snprintf(count, sizeof count, "%d", DISK_THREADS);
+    setenv("UV_THREADPOOL_SIZE", count, 0);
+}
+
 weir_status data_create(weir_session *session)
 {
     struct data_service *data = weir_allocate(1, sizeof *data);

@@ -17,9 +17,10 @@ enum tier {
     TIERS
 };
 
-/* The reserve is this many pieces for the disk and as many for peers, whatever else is admitted. */
+/* The reserve is this many pieces for peers, and as many for the disk's threads to share. */
 enum {
-    RESERVE_PIECES = 4
+    RESERVE_PIECES = 4,
+    DISK_THREADS = 8,
 };
 
 struct tier_budget {
@@ -58,6 +59,9 @@ struct completion {
     void (*call)(void *context);
     void *context;
 };
+
+/* Sets up what is global to the process. Call it before MPI or anything else starts threads. */
+void data_prepare_process(void);
 
 /* The session's resources and transport must be set. */
 weir_status data_create(weir_session *session);

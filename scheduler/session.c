@@ -15,6 +15,7 @@ static const double gpu_worthy_seconds = 0.3;
 
 int weir_process_rank(void)
 {
+    data_prepare_process();
     return transport_process_rank();
 }
 
@@ -134,6 +135,7 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
     scheduler->session = session;
     scheduler->options = *options;
     scheduler->opened_at = weir_now();
+    data_prepare_process();
     session->transport = transport_open(&session->resources);
     settle_resources(scheduler);
 

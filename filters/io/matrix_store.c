@@ -84,7 +84,7 @@ weir_status weir_matrix_write_store(weir_matrix *matrix, weir_output *output)
     double magnitudes[] = {matrix->facts.largest, matrix->facts.typical};
     store.datasets[MAGNITUDES].table = magnitudes;
     weir_status status = weir_store_lay_out(output, KIND, VERSION, store.datasets, DATASET_COUNT);
-    if (status || matrix->tile_count == 0)
+    if (status || !matrix->tiles || matrix->tile_count == 0)
         return status;
 
     weir_stream *bytes = weir_stream_retain(matrix->packed);
