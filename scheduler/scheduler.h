@@ -16,6 +16,7 @@ struct scheduler {
     struct map noted;     /* the filters that are in one of these lists */
     char *cpu_filters[2]; /* names, by whether they could have run on a larger GPU; or NULL */
     bool tried_gpu;
+    bool traces; /* see observe.h */
 
     /* Each run counts its next uses from below those of all earlier runs, so that a block which
      * the present plan never touches is evicted first, and the longest unused before the others. */

@@ -6,6 +6,10 @@
 #include <weir/file.h>
 #include <weir/stream.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Copies a small matrix, which every rank supplies and keeps. It is for BROADCAST and REGIONS
  * ports. The description's layout is ignored. */
 weir_status weir_array_from_memory(weir_session *session, weir_description description,
@@ -25,11 +29,20 @@ typedef struct weir_extent {
 weir_stream *weir_array_from_file(weir_file *file, weir_description description,
                                   const weir_extent *extents, const int64_t *first);
 
+/* The same for rows that lie end to end from `offset` on. Whichever rank needs a block reads it,
+ * and nothing is kept for a block until then, so there may be any number. With no layout in the
+ * description, its rows are dealt in blocks of weir_session_block_rows. */
+weir_stream *weir_array_from_span(weir_file *file, weir_description description, int64_t offset);
+
 /* The arrays, of one type and width, end to end. It shares their blocks. */
 weir_stream *weir_array_join(weir_session *session, weir_stream *const *arrays, int64_t count);
 
 /* Collective. Copies a region of the array to `data` on every rank. */
 weir_status weir_array_read(weir_session *session, weir_stream *array, weir_region region,
                             void *data);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <weir/error.h>
 #include <weir/session.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Bytes left for blocks and scratch, after the engine's reserve and what is charged. One task may
  * use them all. */
 int64_t weir_budget_usable(const weir_session *session);
@@ -20,5 +24,9 @@ weir_status weir_budget_require(weir_session *session, int64_t bytes, const char
  * The first 8 MiB belong to the process's fixed footprint. On failure nothing is charged. */
 weir_status weir_budget_charge(weir_session *session, int64_t bytes, const char *what);
 void weir_budget_refund(weir_session *session, int64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 #include <weir/error.h>
 #include <weir/session.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Returns WEIR_OK if all ranks passed it; otherwise one rank's failure and message, on all. */
 weir_status weir_agree(weir_session *session, weir_status status);
 
@@ -18,5 +22,9 @@ weir_status weir_broadcast(weir_session *session, void *data, int64_t bytes);
 /* Replaces each value by its sum, or its maximum, over the ranks. */
 weir_status weir_sum(weir_session *session, int64_t *values, int64_t count);
 weir_status weir_maximum(weir_session *session, int64_t *values, int64_t count);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <weir/error.h>
 #include <weir/session.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct weir_file weir_file;
 
 typedef enum weir_file_use {
@@ -40,5 +44,9 @@ void weir_output_destroy(weir_output *output);
 
 /* Removes every uncommitted output of this process. Safe in the handler of a fatal signal. */
 void weir_output_abandon_all(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

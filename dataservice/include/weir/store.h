@@ -7,6 +7,10 @@
 #include <weir/file.h>
 #include <weir/stream.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct weir_dataset {
     const char *name;
     weir_type type;
@@ -45,5 +49,9 @@ weir_status weir_store_find(weir_store *store, weir_dataset *dataset);
 
 /* Collective. Reads a table that was found into `data` on every rank, and tests its checksum. */
 weir_status weir_store_read(weir_store *store, const weir_dataset *dataset, void *data);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

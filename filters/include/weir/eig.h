@@ -4,6 +4,10 @@
 
 #include <weir/matrix.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum weir_eig_method {
     WEIR_EIG_AUTO,
     WEIR_EIG_LANCZOS,
@@ -52,5 +56,9 @@ weir_status weir_eig_solve(weir_session *session, weir_matrix *matrix,
 weir_status weir_eig_write(const weir_eig_result *result, weir_output *output);
 
 void weir_eig_result_destroy(weir_eig_result *result); /* takes NULL */
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

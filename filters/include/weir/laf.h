@@ -11,6 +11,10 @@
 #include <weir/linalg_kernels.h>
 #include <weir/matrix.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct weir_laf weir_laf;
 
 /* Both are streams of doubles, released with weir_stream_release. */
@@ -102,5 +106,9 @@ weir_status weir_laf_eigh(weir_laf *laf, int order, double *matrix, double *valu
 
 /* Collective. Writes V, row-major, at `offset` in the output. */
 weir_status weir_laf_write(weir_laf *laf, weir_basis v, weir_output *output, int64_t offset);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include <weir/engine.h>
 #include <weir/tiles.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define WEIR_MATRIX_MAX_ROWS ((int64_t)INT32_MAX)
 
 typedef struct weir_matrix weir_matrix;
@@ -51,5 +55,9 @@ const weir_tile *weir_matrix_tiles(const weir_matrix *matrix, int64_t *count);
  * and may be empty. A store's blocks are read on demand; others are copied now. */
 weir_status weir_matrix_group(weir_matrix *matrix, weir_layout *layout, const int64_t *chosen,
                               const int64_t *first, weir_stream **blocks);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 
 #include <weir/tiles.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     WEIR_MAX_WIDTH = 16
 };
@@ -109,5 +113,9 @@ typedef struct weir_fill {
 } weir_fill;
 
 void weir_kernel_fill(const weir_fill *fill, void *stream);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

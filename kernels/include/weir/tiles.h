@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     WEIR_GROUP_ROWS = 256,
     WEIR_BAND_COLS = 65536,
@@ -62,5 +66,9 @@ int64_t weir_directory_words(int64_t rows, int64_t segments);
  * block that passes is safe to multiply. */
 bool weir_directory_build(const void *block, int64_t bytes, weir_window window, uint32_t *directory,
                           int64_t words);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

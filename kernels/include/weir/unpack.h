@@ -4,6 +4,10 @@
 
 #include <weir/tiles.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The scratch that unpacking the tile needs, aligned to 4 bytes. */
 int64_t weir_unpack_scratch_bytes(const weir_tile *tile);
 
@@ -11,5 +15,9 @@ int64_t weir_unpack_scratch_bytes(const weir_tile *tile);
  * not the well-formed tile that `tile` describes. */
 bool weir_unpack(const weir_tile *tile, const void *bytes, int64_t first, int64_t count,
                  void *scratch, weir_entry *entries);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef WEIR_ERROR_H
 #define WEIR_ERROR_H
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum weir_status {
     WEIR_OK = 0,
     WEIR_FAILED = 1,    /* something broke while running: a full disk, a lost device */
@@ -20,5 +24,9 @@ void weir_error_set(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 /* The message of this thread's latest failure; valid until its next one. */
 const char *weir_error_message(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -3,7 +3,12 @@
 #ifndef WEIR_SESSION_H
 #define WEIR_SESSION_H
 
+#include <weir/stream.h>
 #include <weir/support.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef struct weir_session weir_session;
 
@@ -26,5 +31,20 @@ typedef struct weir_resources {
 } weir_resources;
 
 const weir_resources *weir_session_resources(const weir_session *session);
+
+/* The rows that a block of such a stream should have: what `block_bytes` asks for, or else a power
+ * of two that suits the budget and the workers. The description's rows may be WEIR_UNKNOWN, and its
+ * layout is ignored. The same on all ranks. */
+int64_t weir_session_block_rows(const weir_session *session, weir_description description);
+
+typedef enum weir_device_choice {
+    WEIR_DEVICE_AUTO, /* a GPU if there is one, once weir_session_expect says that it pays */
+    WEIR_DEVICE_CPU,
+    WEIR_DEVICE_GPU, /* fails without one */
+} weir_device_choice;
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

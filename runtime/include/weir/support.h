@@ -6,33 +6,52 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define WEIR_KIB ((int64_t)1 << 10)
 #define WEIR_MIB ((int64_t)1 << 20)
 #define WEIR_GIB ((int64_t)1 << 30)
 
-static inline int64_t weir_min(int64_t a, int64_t b)
+/* For arithmetic in a header that both a `cpu` function and a CUDA kernel include. */
+#ifdef __CUDACC__
+#define WEIR_INLINE static inline __host__ __device__
+#else
+#define WEIR_INLINE static inline
+#endif
+
+WEIR_INLINE int64_t weir_min(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline int64_t weir_max(int64_t a, int64_t b)
+WEIR_INLINE int64_t weir_max(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
 
-static inline int64_t weir_clamp(int64_t value, int64_t low, int64_t high)
+WEIR_INLINE int64_t weir_clamp(int64_t value, int64_t low, int64_t high)
 {
     return weir_max(low, weir_min(value, high));
 }
 
-static inline int64_t weir_divide_up(int64_t value, int64_t unit)
+WEIR_INLINE int64_t weir_divide_up(int64_t value, int64_t unit)
 {
     return (value + unit - 1) / unit;
 }
 
-static inline int64_t weir_round_up(int64_t value, int64_t unit)
+WEIR_INLINE int64_t weir_round_up(int64_t value, int64_t unit)
 {
     return weir_divide_up(value, unit) * unit;
+}
+
+/* Folds any position into 0 to `count` - 1, as a mirror at each end would: -1 gives 0. */
+WEIR_INLINE int64_t weir_mirror(int64_t position, int64_t count)
+{
+    while (position < 0 || position >= count)
+        position = position < 0 ? -1 - position : 2 * count - 1 - position;
+    return position;
 }
 
 /* Memory for bookkeeping, released with free(). These never return NULL: a process that cannot
@@ -60,5 +79,9 @@ typedef struct weir_size_text {
     char text[32];
 } weir_size_text;
 weir_size_text weir_size(int64_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,11 +9,9 @@
 #include <weir/graph.h>
 #include <weir/store.h>
 
-typedef enum weir_device_choice {
-    WEIR_DEVICE_AUTO, /* a GPU if there is one, once weir_session_expect says that it pays */
-    WEIR_DEVICE_CPU,
-    WEIR_DEVICE_GPU, /* opening fails without one */
-} weir_device_choice;
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* A zero or NULL field takes its default. */
 typedef struct weir_options {
@@ -27,6 +25,13 @@ typedef struct weir_options {
     /* Called on rank 0 with advice for the user: at the start, of a binding that leaves cores idle,
      * and at the end, of filters that stayed on the CPU under WEIR_DEVICE_GPU. */
     void (*notice)(const char *text);
+
+    bool no_fusion; /* runs every filter as tasks of its own, to measure or to debug */
+
+    /* When a filter crashes, its name, block and rank go to standard error, and unfinished outputs
+     * are removed. This is then called, in the signal's handler; if it returns, the signal ends the
+     * process. */
+    void (*crashed)(void);
 } weir_options;
 
 /* This process's rank, valid with or without a session. Under a launcher the first call, or the
@@ -74,5 +79,9 @@ typedef struct weir_stats {
 
 /* Collective. */
 weir_status weir_session_stats(weir_session *session, weir_stats *stats);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
