@@ -2,7 +2,7 @@
  * and then fill the operands; options are looked up in the command reached so far. */
 #include "apps/parse.h"
 
-#include "apps/hint.h"
+#include <weir/hint.h>
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -43,9 +43,9 @@ static weir_status enter_command(parser *line, const app_command *command)
 }
 
 static weir_status refuse_unknown(const app_request *request, const char *what,
-                                  const app_hint *hint)
+                                  const weir_hint *hint)
 {
-    if (hint->nearest)
+    if (hint->nearest[0])
         return weir_fail(WEIR_BAD_INPUT, "unknown %s '%s'; did you mean '%s'?", what, hint->typed,
                          hint->nearest);
     return weir_fail(WEIR_BAD_INPUT, "unknown %s '%s'; see '%s --help'", what, hint->typed,
@@ -54,11 +54,11 @@ static weir_status refuse_unknown(const app_request *request, const char *what,
 
 static weir_status read_command(parser *line, const char *word)
 {
-    app_hint hint = {.typed = word};
+    weir_hint hint = {.typed = word};
     for (const app_command *const *child = line->request->command->children; *child; child++) {
         if (strcmp((*child)->name, word) == 0)
             return enter_command(line, *child);
-        app_hint_offer(&hint, (*child)->name);
+        weir_hint_offer(&hint, (*child)->name);
     }
     return refuse_unknown(line->request, "command", &hint);
 }
@@ -77,7 +77,7 @@ static weir_status read_operand(parser *line, const char *word)
 }
 
 /* Looks for the name that the hint holds, and offers it the others. */
-static const app_option *find_option(const app_option *options, app_hint *hint)
+static const app_option *find_option(const app_option *options, weir_hint *hint)
 {
     for (const app_option *option = options; option->name; option++) {
         if (app_option_is_operand(option))
@@ -85,8 +85,8 @@ static const app_option *find_option(const app_option *options, app_hint *hint)
         const char *alias = option->alias ? option->alias : option->name;
         if (strcmp(option->name, hint->typed) == 0 || strcmp(alias, hint->typed) == 0)
             return option;
-        app_hint_offer(hint, option->name);
-        app_hint_offer(hint, alias);
+        weir_hint_offer(hint, option->name);
+        weir_hint_offer(hint, alias);
     }
     return NULL;
 }
@@ -122,7 +122,7 @@ static weir_status read_option(parser *line, const char *word)
     bool digits_attached = word[1] != '-' && isdigit((unsigned char)word[2]);
     int length = digits_attached ? 2 : (int)strcspn(word, "=");
     char *name = weir_format("%.*s", length, word);
-    app_hint hint = {.typed = name};
+    weir_hint hint = {.typed = name};
     const app_option *common = find_option(app_common_options, &hint);
     const app_option *own = line->given ? find_option(request->command->options, &hint) : NULL;
 

@@ -61,6 +61,12 @@ void weir_param_reset(const weir_param *param, void *params);
 /* Checks `text`, as a user typed it, and stores its value. A text parameter borrows it. */
 weir_status weir_param_parse(const weir_param *param, const char *text, void *params);
 
+/* What the parameter takes, such as "a whole number from 1 to 8". Release it with free(). */
+char *weir_param_describe(const weir_param *param);
+
+/* The value of its field as a user would type it, to release with free(); NULL for no text. */
+char *weir_param_format(const weir_param *param, const void *params);
+
 /* Checks a field that a program set: its range, its choices, and that required text is there. */
 weir_status weir_param_check(const weir_param *param, const void *params);
 
