@@ -21,6 +21,15 @@ void observe_chunk(struct scheduler *scheduler, const struct observed_chunk *chu
 void observe_launch_begin(struct scheduler *scheduler, const struct node *node, int64_t index);
 void observe_launch_end(struct scheduler *scheduler);
 
+enum observed_state {
+    OBSERVED_PLANNING, /* weir_graph_run was called, or is between rounds */
+    OBSERVED_RUNNING,  /* the workers are about to start */
+    OBSERVED_OVER,     /* it is about to return, whatever the outcome */
+};
+
+/* Called by the driver, alike on all ranks, whether or not the scheduler `traces`. */
+void observe_run(struct scheduler *scheduler, enum observed_state state);
+
 /* Called under the lock as a run starts and ends, and between them at most every few milliseconds.
  * `done` and `total` count this rank's tasks; `total` is WEIR_UNKNOWN while a length is. */
 void observe_progress(struct scheduler *scheduler, int64_t done, int64_t total);
