@@ -18,6 +18,8 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> WEIR_VERSION="${PRO
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wconversion;-Wshadow>"
                     # Descriptors leave out the trailing fields that they do not need.
                     $<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers>)
+# Calls inside the shared library are then inlined and direct, as in a program.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
 if(WEIR_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>
                       $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)

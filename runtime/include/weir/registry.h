@@ -18,10 +18,11 @@ void weir_registry_destroy(weir_registry *registry); /* takes NULL; plugins stay
 weir_status weir_registry_add(weir_registry *registry, const weir_filter *filter,
                               const char *origin);
 
-/* Adds a plugin's filters. Loading the same file again does nothing. */
+/* Adds all of a plugin's filters, or none. Loading the same file again does nothing. */
 weir_status weir_registry_load(weir_registry *registry, const char *path);
 
-/* Loads the plugins in a list like WEIR_PLUGIN_PATH: folders, joined by ':'. Takes NULL. */
+/* Loads the plugins in a list like WEIR_PLUGIN_PATH: folders or files, joined by ':'. In a folder
+ * they are the *.so that have WEIR_PLUGIN. Skips entries that do not exist. Takes NULL. */
 weir_status weir_registry_load_path(weir_registry *registry, const char *list);
 
 const weir_filter *weir_registry_find(const weir_registry *registry,
