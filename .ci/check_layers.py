@@ -25,7 +25,7 @@ class Facility:
 
 
 FACILITIES = (
-    Facility("MPI", ("runtime",), r"mpi\.h", r"P?MPI_\w+"),
+    Facility("MPI", ("runtime", "scheduler/include/weir/mpi.h"), r"mpi\.h", r"P?MPI_\w+"),
     Facility("hwloc", ("runtime",), r"hwloc\b.*", r"hwloc_\w+"),
     Facility(
         "CUDA memory, streams and textures",

@@ -54,7 +54,19 @@ void transport_process_barrier(void)
         MPI_Barrier(MPI_COMM_WORLD);
 }
 
-struct transport *transport_open(weir_resources *resources)
+/* Ranks outside the caller's communicator need their share of the node's memory and GPUs too. No
+ * MPI call can count them without their taking part, but the launcher tells. */
+static void count_outsiders(struct transport *transport, weir_resources *resources)
+{
+    const char *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+    if (count && rank && strtol(count, NULL, 10) > resources->node_ranks) {
+        resources->node_ranks = (int)strtol(count, NULL, 10);
+        transport->node_rank = (int)strtol(rank, NULL, 10);
+    }
+}
+
+struct transport *transport_open(const void *communicator, weir_resources *resources)
 {
     struct transport *transport = weir_allocate(1, sizeof *transport);
     transport->all = MPI_COMM_NULL;
@@ -64,7 +76,9 @@ struct transport *transport_open(weir_resources *resources)
     resources->nodes = 1;
     resources->node_ranks = 1;
     if (use_mpi()) {
-        MPI_Comm_dup(MPI_COMM_WORLD, &transport->all);
+        MPI_Comm_dup(communicator ? *(const MPI_Comm *)communicator : MPI_COMM_WORLD,
+                     &transport->all);
+        MPI_Comm_set_errhandler(transport->all, MPI_ERRORS_ARE_FATAL); /* not the caller's choice */
         MPI_Comm_rank(transport->all, &resources->rank);
         MPI_Comm_size(transport->all, &resources->ranks);
         MPI_Comm_split_type(transport->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
@@ -74,6 +88,8 @@ struct transport *transport_open(weir_resources *resources)
         int leads = transport->node_rank == 0;
         MPI_Allreduce(&leads, &resources->nodes, 1, MPI_INT, MPI_SUM, transport->all);
     }
+    if (communicator)
+        count_outsiders(transport, resources);
     transport->ranks = resources->ranks;
     return transport;
 }

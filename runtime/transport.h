@@ -28,8 +28,9 @@ struct message {
 int transport_process_rank(void);
 void transport_process_barrier(void);
 
-/* Collective. Sets the rank, ranks, nodes and node_ranks of `resources`. */
-struct transport *transport_open(weir_resources *resources);
+/* Collective. Sets the rank, ranks, nodes and node_ranks of `resources`. `communicator` points to
+ * the caller's MPI_Comm, or is NULL for all the ranks of the job. */
+struct transport *transport_open(const void *communicator, weir_resources *resources);
 void transport_close(struct transport *transport);
 
 int transport_node_rank(const struct transport *transport);

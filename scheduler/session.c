@@ -136,7 +136,7 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
     scheduler->options = *options;
     scheduler->opened_at = weir_now();
     data_prepare_process();
-    session->transport = transport_open(&session->resources);
+    session->transport = transport_open(options->communicator, &session->resources);
     settle_resources(scheduler);
 
     const char *scratch = NULL;

@@ -32,6 +32,8 @@ typedef struct weir_options {
      * are removed. This is then called, in the signal's handler; if it returns, the signal ends the
      * process. */
     void (*crashed)(void);
+
+    const void *communicator; /* set by weir_session_open_on, in <weir/mpi.h> */
 } weir_options;
 
 /* This process's rank, valid with or without a session. Under a launcher the first call, or the
