@@ -27,6 +27,11 @@ const app_option app_common_options[] = {
      "where blocks spill (default: a temporary folder on disk)"},
     {"--block", "SIZE", APP_SIZE, FIELD(block_bytes),
      "block size (default: derived from the budget)"},
+    {"--plugin", "FILE", APP_LIST, FIELD(plugins),
+     "load the filters of a plugin; may be repeated. Those in the folders of WEIR_PLUGIN_PATH are "
+     "loaded too"},
+    {"--no-fusion", NULL, APP_FLAG, FIELD(no_fusion),
+     "run every filter as tasks of its own, to measure or to debug"},
     {"--json", NULL, APP_FLAG, FIELD(json), "print one JSON object instead of a table"},
     {"--help", NULL, APP_FLAG, FIELD(help), "print this help", .alias = "-h"},
     {"--version", NULL, APP_FLAG, FIELD(version), "print the version"},

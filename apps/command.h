@@ -7,12 +7,14 @@
 #include "apps/result.h"
 
 #include <weir/engine.h>
+#include <weir/registry.h>
 
 /* One run of a command, alike on all ranks. */
 typedef struct app_job {
     weir_session *session;
-    const void *arguments; /* the command's own struct, filled from its table */
-    json_t *result;        /* an object to add to; rank 0 prints it if the job succeeds */
+    weir_registry *registry; /* the stock filters and plugins, for a command that `names_filters` */
+    const void *arguments;   /* the command's own struct, filled from its table */
+    json_t *result;          /* an object to add to; rank 0 prints it if the job succeeds */
 
     /* Set from weir_format when the result falls short, as when a solver does not converge. The
      * result is still printed, then this text, and the exit status is 3. */
@@ -30,6 +32,9 @@ typedef struct app_command {
     const app_option *options;
     size_t arguments_size;
     weir_status (*run)(app_job *job); /* collective; releases all that it made in the session */
+
+    bool names_filters; /* its user picks filters by name, so WEIR_PLUGIN_PATH is loaded */
+    void (*print)(const app_job *job); /* optional: shows the result in place of the usual table */
 } app_command;
 
 /* `weir` itself. */
@@ -39,6 +44,7 @@ extern const app_command app_convert;
 extern const app_command app_eig;
 extern const app_command app_gen;
 extern const app_command app_info;
+extern const app_command app_new_filter;
 
 /* The options of every command. */
 typedef struct app_common {
@@ -48,6 +54,8 @@ typedef struct app_common {
     int64_t threads;
     const char *scratch;
     int64_t block_bytes;
+    app_list plugins;
+    bool no_fusion;
     bool json;
     bool help;
     bool version;

@@ -32,6 +32,12 @@ static void remove_outputs_on(int number)
         sigaction(number, &action, NULL);
 }
 
+/* The engine has named the filter and removed the outputs. Nothing more is safe after a crash. */
+static void end_on_crash(void)
+{
+    _exit(WEIR_FAILED);
+}
+
 static void prepare_process(void)
 {
     remove_outputs_on(SIGHUP);
@@ -66,6 +72,8 @@ static weir_status run_job(const app_request *request, app_job *job)
         .device = (weir_device_choice)common->device,
         .scratch = common->scratch,
         .notice = print_message,
+        .no_fusion = common->no_fusion,
+        .crashed = end_on_crash,
     };
     weir_status status = weir_session_open(&options, &job->session);
     if (status)
@@ -86,6 +94,8 @@ static weir_status print_answer(const app_request *request, const app_job *job)
         printf("weir %s\n", WEIR_VERSION);
     else if (request->common.json)
         app_result_print_json(job->result);
+    else if (request->command->print)
+        request->command->print(job);
     else
         app_result_print_table(job->result);
 

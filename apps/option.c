@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* Small enough that sums of a few sizes cannot overflow. */
 #define LARGEST_SIZE ((int64_t)1 << 60)
@@ -15,6 +16,11 @@ static weir_status set_text(const app_option *option, const char *text, const ch
         return weir_fail(WEIR_BAD_INPUT, "%s is empty", option->name);
     *field = text;
     return WEIR_OK;
+}
+
+static weir_status add_item(const app_option *option, const char *text, app_list *list)
+{
+    return set_text(option, text, WEIR_APPEND(list->items, list->count));
 }
 
 static weir_status set_count(const app_option *option, const char *text, int64_t *field)
@@ -73,9 +79,19 @@ weir_status app_option_set(const app_option *option, const char *text, void *arg
         return set_real(option, text, field);
     case APP_CHOICE:
         return set_choice(option, text, field);
+    case APP_LIST:
+        return add_item(option, text, field);
     case APP_FLAG:
         *(bool *)field = true;
         break;
     }
     return WEIR_OK;
+}
+
+void app_options_clear(const app_option *options, void *arguments)
+{
+    for (const app_option *option = options; option->name; option++) {
+        if (option->kind == APP_LIST)
+            free(((app_list *)((char *)arguments + option->offset))->items);
+    }
 }

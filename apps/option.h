@@ -13,7 +13,13 @@ typedef enum app_option_kind {
     APP_SIZE,   /* int64_t bytes */
     APP_REAL,   /* double, finite and positive, or zero with `takes_zero` */
     APP_CHOICE, /* int: the position among the words of `value`, which are joined by '|' */
+    APP_LIST,   /* app_list. An option may be repeated; an operand takes all the remaining words */
 } app_option_kind;
+
+typedef struct app_list {
+    const char **items; /* borrowed from the command line */
+    int count;
+} app_list;
 
 /* A table ends with a row that has no name. */
 typedef struct app_option {
@@ -36,5 +42,8 @@ static inline bool app_option_is_operand(const app_option *option)
 
 /* Checks `text`, which is NULL for a flag, and stores it in the option's field of `arguments`. */
 weir_status app_option_set(const app_option *option, const char *text, void *arguments);
+
+/* Releases the lists that a table's rows have in `arguments`. */
+void app_options_clear(const app_option *options, void *arguments);
 
 #endif

@@ -67,7 +67,8 @@ static weir_status read_operand(parser *line, const char *word)
 {
     const app_option *options = line->request->command->options;
     for (int row = 0; options[row].name; row++) {
-        if (app_option_is_operand(&options[row]) && !line->given[row]) {
+        bool has_room = !line->given[row] || options[row].kind == APP_LIST;
+        if (app_option_is_operand(&options[row]) && has_room) {
             line->given[row] = true;
             return app_option_set(&options[row], word, line->request->arguments);
         }
@@ -181,6 +182,9 @@ weir_status app_request_parse(char *const *words, app_request *request)
 
 void app_request_clear(app_request *request)
 {
+    app_options_clear(app_common_options, &request->common);
+    if (request->arguments)
+        app_options_clear(request->command->options, request->arguments);
     free(request->title);
     free(request->arguments);
     *request = (app_request){0};
