@@ -10,10 +10,10 @@ enum {
     LINE_WIDTH = 80,
 };
 
-static void print_entry(const char *label, const char *text)
+/* Goes on from `column`, and starts each line at `margin`. */
+static void print_wrapped(const char *text, int column, int margin)
 {
-    int column = printf("  %s", label);
-    bool fits = column + 2 <= TEXT_COLUMN;
+    bool fits = column == 0 || column + 2 <= margin;
     while (*text) {
         int length = (int)strcspn(text, " ");
         if (!fits || column + 1 + length > LINE_WIDTH) {
@@ -21,11 +21,21 @@ static void print_entry(const char *label, const char *text)
             column = 0;
             fits = true;
         }
-        int gap = column < TEXT_COLUMN ? TEXT_COLUMN - column : 1;
+        int gap = column <= margin ? margin - column : 1;
         column += printf("%*s%.*s", gap, "", length, text);
         text += length + (text[length] == ' ');
     }
     putchar('\n');
+}
+
+void app_help_entry(const char *label, const char *text)
+{
+    print_wrapped(text, printf("  %s", label), TEXT_COLUMN);
+}
+
+void app_help_paragraph(const char *text)
+{
+    print_wrapped(text, 0, 0);
 }
 
 static void print_option(const app_option *option)
@@ -35,7 +45,7 @@ static void print_option(const app_option *option)
                               option->value ? option->value : "");
     char *text = option->preset ? weir_format("%s (default: %s)", option->help, option->preset)
                                 : weir_format("%s", option->help);
-    print_entry(label, text);
+    app_help_entry(label, text);
     free(label);
     free(text);
 }
@@ -66,7 +76,7 @@ void app_help_print(const app_command *command, const char *title)
     if (command->children) {
         printf("\nCommands, each with its own --help:\n");
         for (const app_command *const *child = command->children; *child; child++)
-            print_entry((*child)->name, (*child)->summary);
+            app_help_entry((*child)->name, (*child)->summary);
     } else {
         print_options("Arguments", command->options);
     }

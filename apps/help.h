@@ -7,4 +7,8 @@
 /* Prints to standard output. `title` is the words that name the command. */
 void app_help_print(const app_command *command, const char *title);
 
+/* A line of a list in two columns, and a paragraph. Both wrap their text. */
+void app_help_entry(const char *label, const char *text);
+void app_help_paragraph(const char *text);
+
 #endif

@@ -30,5 +30,6 @@ weir_status app_result_stats(json_t *result, weir_session *session);
 /* These print to standard output, and leave a failure in its error flag. */
 void app_result_print_json(const json_t *result);
 void app_result_print_table(json_t *result);
+void app_result_print_stats(const json_t *result); /* the end of the table alone */
 
 #endif

@@ -92,7 +92,7 @@ static void *print_columns(json_t *result, void *first)
     return end;
 }
 
-static void print_stats(const json_t *stats)
+void app_result_print_stats(const json_t *result)
 {
     static const struct {
         const char *key;
@@ -104,7 +104,7 @@ static void print_stats(const json_t *stats)
         {"network_bytes", "between ranks"},
     };
     for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
-        const json_t *value = json_object_get(stats, shown[i].key);
+        const json_t *value = json_object_get(json_object_get(result, "stats"), shown[i].key);
         if (json_number_value(value) > 0)
             print_line(shown[i].label, shown[i].key, value);
     }
@@ -125,7 +125,7 @@ void app_result_print_table(json_t *result)
         if (is_line)
             print_line(key, key, value);
         else if (json_is_object(value))
-            print_stats(value);
+            app_result_print_stats(result);
         entry = json_is_array(value) ? print_columns(result, entry)
                                      : json_object_iter_next(result, entry);
     }

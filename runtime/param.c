@@ -132,18 +132,6 @@ static char *choice_word(const weir_param *param, long double position)
     return NULL;
 }
 
-/* The shortest decimal that rounds to the float, so that 0.1f is not shown as 0.10000000149. */
-static double shorten_float(float value)
-{
-    for (int digits = 1; digits < FLT_DECIMAL_DIG && isfinite(value) && value != 0; digits++) {
-        long double scale = powl(10, digits - 1 - floorl(log10l(fabsl(value))));
-        double shorter = (double)(roundl(value * scale) / scale);
-        if ((float)shorter == value)
-            return shorter;
-    }
-    return value;
-}
-
 char *weir_param_format(const weir_param *param, const void *params)
 {
     if (param->type == WEIR_PARAM_TEXT)
@@ -155,7 +143,7 @@ char *weir_param_format(const weir_param *param, const void *params)
     if (param->type == WEIR_PARAM_BOOL)
         return weir_format("%s", number != 0 ? "true" : "false");
     if (param->type == WEIR_PARAM_FLOAT)
-        return weir_format("%s", weir_real(shorten_float((float)number)).text);
+        return weir_format("%s", weir_real_single((float)number).text);
     if (param->type == WEIR_PARAM_DOUBLE)
         return weir_format("%s", weir_real((double)number).text);
     return weir_format("%.0Lf", number);

@@ -2,6 +2,7 @@
 #include <weir/parse.h>
 
 #include <errno.h>
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -89,16 +90,26 @@ int weir_parse_choice(const char *text, const char *choices)
     return -1;
 }
 
-weir_real_text weir_real(double value)
+/* Starts from the digits that the type always holds: with fewer, %g would write 100 as 1e+02. */
+static weir_real_text format_real(double value, bool is_single)
 {
     weir_real_text real;
     locale_t previous = enter_c_locale();
-    /* With fewer than 15 digits, %g would write 100 as 1e+02. */
-    for (int digits = 15; digits <= 17; digits++) {
+    for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(real.text, sizeof real.text, "%.*g", digits, value);
-        if (strtod(real.text, NULL) == value)
+        if ((is_single ? strtof(real.text, NULL) : strtod(real.text, NULL)) == value)
             break;
     }
     leave_c_locale(previous);
     return real;
+}
+
+weir_real_text weir_real(double value)
+{
+    return format_real(value, false);
+}
+
+weir_real_text weir_real_single(float value)
+{
+    return format_real(value, true);
 }

@@ -26,6 +26,7 @@ typedef struct weir_real_text {
     char text[32];
 } weir_real_text;
 weir_real_text weir_real(double value);
+weir_real_text weir_real_single(float value);
 
 #ifdef __cplusplus
 }
