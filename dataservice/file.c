@@ -9,15 +9,25 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    LEAST_DIRECT_BYTES = 128 << 10, /* below this, the kernel's read-ahead beats waiting for each */
+    PROBED_PAGES = 256,
+};
 
 weir_file *file_adopt(weir_session *session, int descriptor, char *path, weir_file_use use)
 {
     weir_file *file = weir_allocate(1, sizeof *file);
-    *file = (weir_file){
-        .session = session, .references = 1, .path = path, .cached = descriptor, .direct = -1};
-    if (use == WEIR_READ_OFTEN) {
+    *file = (weir_file){.session = session,
+                        .references = 1,
+                        .path = path,
+                        .cached = descriptor,
+                        .direct = -1,
+                        .use = use};
+    if (use != WEIR_READ_ONCE) {
         /* Going by the descriptor reaches the same file even if it has no name, or a new owner. */
         char *again = weir_format("/proc/self/fd/%d", descriptor);
         file->direct = open(again, (fcntl(descriptor, F_GETFL) & O_ACCMODE) | O_DIRECT | O_CLOEXEC);
@@ -138,15 +148,48 @@ static weir_status read_bounced(weir_file *file, int64_t offset, char *data, int
     return status;
 }
 
+/* Judges by the pages in the middle. Of a file that the user may not write, Linux says that all
+ * are there. */
+static bool is_in_page_cache(const weir_file *file, int64_t offset, int64_t bytes)
+{
+    int64_t page = sysconf(_SC_PAGESIZE);
+    int64_t pages = weir_clamp(bytes / page, 1, PROBED_PAGES);
+    int64_t start = (offset + weir_max(bytes - pages * page, 0) / 2) / page * page;
+    size_t length = (size_t)(pages * page);
+    void *mapped = mmap(NULL, length, PROT_READ, MAP_SHARED, file->cached, start);
+    if (mapped == MAP_FAILED)
+        return false;
+    unsigned char states[PROBED_PAGES];
+    int64_t resident = 0;
+    if (mincore(mapped, length, states) == 0)
+        for (int64_t p = 0; p < pages; p++)
+            resident += states[p] & 1;
+    munmap(mapped, length);
+    return 2 * resident > pages;
+}
+
+static bool goes_through_cache(const weir_file *file, int64_t offset, int64_t bytes)
+{
+    return file->direct < 0 ||
+           (file->use == WEIR_READ_LARGE &&
+            (bytes < LEAST_DIRECT_BYTES || is_in_page_cache(file, offset, bytes)));
+}
+
 weir_status file_read_bulk(weir_file *file, int64_t offset, void *data, int64_t bytes)
 {
-    if (file->direct < 0)
+    if (goes_through_cache(file, offset, bytes))
         return weir_file_read(file, offset, data, bytes);
-    bool aligned = offset % PAGE_BYTES == 0 && (uintptr_t)data % PAGE_BYTES == 0;
-    int64_t whole = aligned ? bytes - bytes % PAGE_BYTES : 0;
-    weir_status status = read_enough(file, (struct read){file->direct, offset, data, whole, whole});
-    if (status == WEIR_OK && whole < bytes)
-        status = read_bounced(file, offset + whole, (char *)data + whole, bytes - whole);
+    bool in_step = (uintptr_t)data % PAGE_BYTES == (uintptr_t)offset % PAGE_BYTES;
+    int64_t head = in_step ? weir_min(weir_round_up(offset, PAGE_BYTES) - offset, bytes) : bytes;
+    int64_t whole = (bytes - head) / PAGE_BYTES * PAGE_BYTES;
+    int64_t tail = head + whole;
+    char *to = data;
+    weir_status status = head > 0 ? read_bounced(file, offset, to, head) : WEIR_OK;
+    if (status == WEIR_OK)
+        status =
+            read_enough(file, (struct read){file->direct, offset + head, to + head, whole, whole});
+    if (status == WEIR_OK && tail < bytes)
+        status = read_bounced(file, offset + tail, to + tail, bytes - tail);
     return status;
 }
 

@@ -11,6 +11,7 @@ struct weir_file {
     int64_t size;
     int cached; /* a descriptor that goes through the page cache */
     int direct; /* one that does not, or -1 */
+    weir_file_use use;
 };
 
 /* Takes over `descriptor` and `path`. */

@@ -17,7 +17,8 @@
 #include <unistd.h>
 
 enum {
-    NAME_ATTEMPTS = 100
+    NAME_ATTEMPTS = 100,
+    COPY_BYTES = 1 << 20,
 };
 
 static weir_output *_Atomic unfinished;
@@ -50,6 +51,19 @@ static int open_temporary(weir_output *output)
     return -1;
 }
 
+/* The full name, with no links in it, of a file that does not exist yet; or NULL. */
+static char *resolve_new(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)(slash + 1 - path) : 0;
+    char *folder = weir_format("%.*s.", folder_length, path);
+    char *resolved = realpath(folder, NULL);
+    char *target = resolved ? weir_format("%s/%s", resolved, path + folder_length) : NULL;
+    free(resolved);
+    free(folder);
+    return target;
+}
+
 static weir_status create_temporary(weir_output *output)
 {
     struct stat old;
@@ -60,7 +74,7 @@ static weir_status create_temporary(weir_output *output)
         return refuse(output, "it is not a regular file");
     if (replaces && access(output->path, W_OK) != 0)
         return refuse(output, strerror(errno));
-    output->target = replaces ? realpath(output->path, NULL) : weir_format("%s", output->path);
+    output->target = replaces ? realpath(output->path, NULL) : resolve_new(output->path);
     output->descriptor = output->target ? open_temporary(output) : -1;
     if (output->descriptor < 0)
         return errno == ENOSPC ? output_fail(output, errno) : refuse(output, strerror(errno));
@@ -97,6 +111,41 @@ weir_status weir_output_create(weir_session *session, const char *path, weir_out
     return status;
 }
 
+static bool claims_clash(const weir_output *one, const weir_output *other)
+{
+    return one != other && other->is_claimed && strcmp(one->target, other->target) == 0 &&
+           (!one->part || !other->part || strcmp(one->part, other->part) == 0);
+}
+
+weir_status weir_output_claim(weir_output *output, const char *part)
+{
+    output->is_claimed = true;
+    output->part = part ? weir_format("%s", part) : NULL;
+    weir_status status = WEIR_OK;
+    for (weir_output *other = unfinished; other && output->owns_temporary; other = other->next)
+        if (claims_clash(output, other))
+            status =
+                weir_fail(WEIR_BAD_INPUT, "%s: two filters write %s; give one of them another name",
+                          output->path, part ? part : "this file");
+    return weir_agree(output->session, status);
+}
+
+weir_status output_allocate(weir_output *output, int64_t bytes)
+{
+    struct stat facts;
+    if (fstat(output->descriptor, &facts) == 0 &&
+        fallocate(output->descriptor, 0, 0, weir_max(bytes, facts.st_size)) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+        return output_fail(output, errno);
+    return WEIR_OK;
+}
+
+weir_status weir_output_reserve(weir_output *output, int64_t bytes)
+{
+    return weir_agree(output->session,
+                      output->owns_temporary ? output_allocate(output, bytes) : WEIR_OK);
+}
+
 weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes)
 {
     int error = write_fully(output->descriptor, offset, data, bytes);
@@ -107,6 +156,30 @@ weir_status weir_output_write(weir_output *output, int64_t offset, const void *d
     if (bytes >= WEIR_MIB)
         sync_file_range(output->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
     return WEIR_OK;
+}
+
+weir_status output_copy(weir_output *output, int64_t offset, int descriptor, int64_t from,
+                        int64_t bytes)
+{
+    char *buffer = weir_allocate(weir_min(bytes, COPY_BYTES), 1);
+    weir_status status = WEIR_OK;
+    for (int64_t done = 0; done < bytes && status == WEIR_OK;) {
+        ssize_t got =
+            pread(descriptor, buffer, (size_t)weir_min(bytes - done, COPY_BYTES), from + done);
+        status = got > 0 ? weir_output_write(output, offset + done, buffer, got)
+                         : output_fail(output, got < 0 ? errno : EIO);
+        done += got;
+    }
+    free(buffer);
+    return status;
+}
+
+weir_status output_share(weir_output *output)
+{
+    /* The ranks of one node share its page cache. */
+    bool is_remote = output->session->resources.nodes > 1 && !output->owns_temporary;
+    bool failed = is_remote && fdatasync(output->descriptor) != 0;
+    return weir_agree(output->session, failed ? output_fail(output, errno) : WEIR_OK);
 }
 
 static void disown_temporary(weir_output *output)
@@ -153,6 +226,7 @@ void weir_output_destroy(weir_output *output)
     }
     free(output->path);
     free(output->target);
+    free(output->part);
     free(output);
 }
 

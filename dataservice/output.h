@@ -13,10 +13,22 @@ struct weir_output {
     char temporary[PATH_MAX];
     int descriptor;
     bool owns_temporary;
+    bool is_claimed;
+    char *part;                /* of the claim, or NULL for the whole file */
     weir_output *_Atomic next; /* among those that own theirs */
 };
 
 /* Fails with the message for an errno value met while writing. */
 weir_status output_fail(const weir_output *output, int error);
+
+/* Collective. Makes what all ranks have written visible to rank 0. */
+weir_status output_share(weir_output *output);
+
+/* Writes `bytes` of an open file, from `from` on, at `offset`. */
+weir_status output_copy(weir_output *output, int64_t offset, int descriptor, int64_t from,
+                        int64_t bytes);
+
+/* Claims the disk space of the file as it is, or of `bytes` if that is more. */
+weir_status output_allocate(weir_output *output, int64_t bytes);
 
 #endif

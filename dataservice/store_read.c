@@ -4,7 +4,6 @@
 #include <weir/collective.h>
 
 #include <stdlib.h>
-#include <string.h>
 
 struct identity {
     char kind[64];
@@ -20,11 +19,7 @@ struct weir_store {
 
 bool weir_store_recognise(weir_file *file)
 {
-    static const char signature[] = "\211HDF\r\n\032\n";
-    char start[sizeof signature - 1];
-    return weir_file_size(file) >= (int64_t)sizeof start &&
-           weir_file_read(file, 0, start, sizeof start) == WEIR_OK &&
-           memcmp(start, signature, sizeof start) == 0;
+    return hdf5_has_signature(file, 0);
 }
 
 static bool is_first_rank(const weir_store *store)

@@ -5,10 +5,8 @@
 #include <weir/collective.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool put_attribute(hid_t owner, const char *name, hid_t type, const void *value)
 {
@@ -33,14 +31,8 @@ static bool put_identity(hid_t file, const char *kind, int version)
 static bool put_dataset(hid_t file, const weir_dataset *dataset, int64_t *offset)
 {
     hsize_t shape[] = {(hsize_t)dataset->rows, (hsize_t)dataset->cols};
-    hid_t space = H5Screate_simple(dataset->cols > 0 ? 2 : 1, shape, NULL);
-    hid_t settings = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_alloc_time(settings, H5D_ALLOC_TIME_EARLY);
-    H5Pset_fill_time(settings, H5D_FILL_TIME_NEVER);
-    H5Pset_obj_track_times(settings, false);
-    hid_t made = H5Dcreate2(file, dataset->name, hdf5_type(dataset->type), space, H5P_DEFAULT,
-                            settings, H5P_DEFAULT);
-    bool written = made >= 0;
+    hid_t made = hdf5_create_contiguous(file, dataset->type, dataset->cols > 0 ? 2 : 1, shape);
+    bool written = made >= 0 && H5Olink(made, file, dataset->name, H5P_DEFAULT, H5P_DEFAULT) >= 0;
     if (written && dataset_bytes(dataset) > 0)
         *offset = (int64_t)H5Dget_offset(made);
     if (written && dataset->table) {
@@ -48,8 +40,6 @@ static bool put_dataset(hid_t file, const weir_dataset *dataset, int64_t *offset
         written = put_attribute(made, CHECKSUM_ATTRIBUTE, H5T_NATIVE_UINT64, &checksum);
     }
     hdf5_close(made);
-    hdf5_close(settings);
-    hdf5_close(space);
     return written;
 }
 
@@ -78,12 +68,8 @@ static weir_status write_metadata(weir_output *output, struct contents contents,
 static weir_status write_skeleton(weir_output *output, struct contents contents, int64_t *offsets)
 {
     weir_status status = write_metadata(output, contents, offsets);
-    struct stat facts;
-    /* Claiming the space now turns a full disk into a failure before the work, not after it. */
-    if (status == WEIR_OK && fstat(output->descriptor, &facts) == 0 &&
-        fallocate(output->descriptor, 0, 0, facts.st_size) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT))
-        status = output_fail(output, errno);
+    if (status == WEIR_OK)
+        status = output_allocate(output, 0);
     for (int d = 0; d < contents.count && status == WEIR_OK; d++) {
         const weir_dataset *dataset = &contents.datasets[d];
         if (dataset->table)

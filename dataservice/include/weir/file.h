@@ -14,6 +14,7 @@ typedef struct weir_file weir_file;
 typedef enum weir_file_use {
     WEIR_READ_ONCE,  /* through the page cache */
     WEIR_READ_OFTEN, /* by direct I/O, where the file system has it */
+    WEIR_READ_LARGE, /* the same, but for the parts that the page cache already holds */
 } weir_file_use;
 
 /* Collective. Opens a regular file. Arrays made from it keep it open after the release. */
@@ -32,6 +33,13 @@ typedef struct weir_output weir_output;
 /* Collective. Starts a file under a temporary name beside `path`. Create it before long work, so
  * that a bad path is refused at once. */
 weir_status weir_output_create(weir_session *session, const char *path, weir_output **made);
+
+/* Collective. Refuses an output whose path another unfinished one has claimed, so that neither
+ * replaces the other. Two may share a path if they name different parts; NULL is the whole file. */
+weir_status weir_output_claim(weir_output *output, const char *part);
+
+/* Collective. Takes the disk space for a file of `bytes`, so that a full disk fails at once. */
+weir_status weir_output_reserve(weir_output *output, int64_t bytes);
 
 /* Writes at a position, on any rank and thread. */
 weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes);
