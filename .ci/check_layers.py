@@ -53,8 +53,8 @@ FACILITIES = (
     Facility(
         "file-format and drawing libraries",
         ("filters/io",),
-        r"(.*/)?(zlib|libdeflate|tiffio|png|jpeglib|netcdf|nifti\w*|segy|gdal\w*|cairo.*)\.h",
-        r"(gz(d?open|read|write)|inflate|deflate|TIFF\w+|(png|jpeg|nc|cairo)_\w+)(?=\s*\()",
+        r"(.*/)?(yaml|zlib|libdeflate|tiffio|png|jpeglib|netcdf|nifti\w*|segy|gdal\w*|cairo.*)\.h",
+        r"(gz(d?open|read|write)|inflate|deflate|TIFF\w+|(png|jpeg|nc|cairo|yaml)_\w+)(?=\s*\()",
     ),
     Facility("threads", ENGINE, r"omp\.h", r"(pthread|thrd)_create|pragma\s+omp\s+parallel"),
     Facility("locks", (*ENGINE, "kernels"), r"(pthread|threads)\.h", r"(pthread|mtx)_\w+"),

@@ -42,8 +42,10 @@ extern const app_command app_root;
 
 extern const app_command app_convert;
 extern const app_command app_eig;
+extern const app_command app_filters;
 extern const app_command app_gen;
 extern const app_command app_info;
+extern const app_command app_run;
 extern const app_command app_new_filter;
 
 /* The options of every command. */

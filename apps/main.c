@@ -1,7 +1,7 @@
 /* The life of the process: read the command line, run the command in a session, report, exit.
  * All ranks do the same work, but only rank 0 prints and only it returns a status. */
 #include "apps/help.h"
-#include "apps/parse.h"
+#include "apps/registry.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,7 +80,9 @@ static weir_status run_job(const app_request *request, app_job *job)
         return status;
 
     job->arguments = request->arguments;
-    status = request->command->run(job);
+    status = app_registry_fill(job->registry, request);
+    if (!status)
+        status = request->command->run(job);
     if (!status)
         status = app_result_stats(job->result, job->session);
     return weir_session_close(job->session, status);
@@ -126,13 +128,14 @@ int main(int count, char **words)
     bool speaks = weir_process_rank() == 0;
 
     app_request request;
-    app_job job = {.result = app_result_create()};
+    app_job job = {.result = app_result_create(), .registry = weir_registry_create()};
     weir_status status = app_request_parse(count > 0 ? words + 1 : words, &request);
     if (!status && !request.common.help && !request.common.version)
         status = run_job(&request, &job);
     int exit_status = speaks ? report(&request, &job, status) : EXIT_SUCCESS;
 
     json_decref(job.result);
+    weir_registry_destroy(job.registry);
     free(job.shortfall);
     app_request_clear(&request);
     weir_process_barrier();
