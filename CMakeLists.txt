@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(weir VERSION 0.1.0 LANGUAGES C)
+project(weir VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Out-of-core middleware for MPI clusters with GPUs")
 
 option(WEIR_CUDA "Build the CUDA kernels when the toolkit is found" ON)
 option(WEIR_TESTS "Build the tests when Check is found" ON)
@@ -60,7 +61,18 @@ add_subdirectory(runtime)
 add_subdirectory(dataservice)
 add_subdirectory(scheduler)
 add_subdirectory(filters)
+include(deploy/cmake/library.cmake)
+
+# A sanitized build is for tests alone, and a project that embeds Weir installs what it chooses.
+include(GNUInstallDirs)
+if(PROJECT_IS_TOP_LEVEL AND NOT WEIR_SANITIZE)
+  set(WEIR_INSTALLS ON)
+endif()
 add_subdirectory(apps)
+if(WEIR_INSTALLS)
+  include(deploy/cmake/install.cmake)
+  include(deploy/cmake/packages.cmake)
+endif()
 
 if(WEIR_TESTS)
   enable_testing()

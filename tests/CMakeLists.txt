@@ -24,6 +24,16 @@ add_library(weir_test_main STATIC unit/main.c)
 target_include_directories(weir_test_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir_test_main PUBLIC PkgConfig::CHECK)
 
+# The examples are projects of their own. Building them here too puts them under this build's
+# warnings and sanitizers.
+set(Weir_DIR ${PROJECT_SOURCE_DIR}/deploy/cmake)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*/CMakeLists.txt)
+foreach(list_file IN LISTS examples)
+  cmake_path(GET list_file PARENT_PATH folder)
+  cmake_path(GET folder FILENAME name)
+  add_subdirectory(${folder} ${PROJECT_BINARY_DIR}/examples/${name})
+endforeach()
+
 file(GLOB folders CONFIGURE_DEPENDS unit/*/CMakeLists.txt e2e/CMakeLists.txt bench/CMakeLists.txt)
 foreach(list_file IN LISTS folders)
   get_filename_component(folder ${list_file} DIRECTORY)

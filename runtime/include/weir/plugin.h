@@ -34,6 +34,18 @@ __attribute__((constructor)) static void weir_watch_own_launches(void)
 }
 #endif
 
+/* Declares a `cuda` function, in a header that the C file and the CUDA file share. It is NULL in a
+ * build that leaves the CUDA file out. With WEIR_WITH_CUDA defined, it has to be there. */
+#if defined(__cplusplus)
+#define WEIR_CUDA_LINKAGE extern "C"
+#elif defined(WEIR_WITH_CUDA)
+#define WEIR_CUDA_LINKAGE extern
+#else
+#define WEIR_CUDA_LINKAGE __attribute__((weak))
+#endif
+#define WEIR_CUDA_FUNCTION(name)                                                                   \
+    WEIR_CUDA_LINKAGE __attribute__((visibility("hidden"))) weir_status name(weir_task *task)
+
 typedef struct weir_plugin {
     int abi_version;                          /* first in every version */
     const struct weir_filter *const *filters; /* ends with NULL */
