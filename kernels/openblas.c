@@ -153,7 +153,14 @@ static void add_vector_product(bool single, const weir_product *product)
     int cols = flipped ? length : (int)product->inner;
     int x_step = vector->transposed == is_column ? 1 : (int)vector->stride;
     int y_step = is_column ? (int)product->c_stride : 1;
-    if (single)
+    int step = flipped ? (int)matrix->stride : 1;
+    if (length == 1 && single)
+        *(float *)product->c +=
+            blas.sdot((int)product->inner, matrix->data, step, vector->data, x_step);
+    else if (length == 1)
+        *(double *)product->c +=
+            blas.ddot((int)product->inner, matrix->data, step, vector->data, x_step);
+    else if (single)
         blas.sgemv(ROW_MAJOR, use_of(flipped), rows, cols, 1, matrix->data, (int)matrix->stride,
                    vector->data, x_step, 1, product->c, y_step);
     else
