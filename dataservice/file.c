@@ -18,6 +18,15 @@ enum {
     PROBED_PAGES = 256,
 };
 
+int open_direct(int descriptor)
+{
+    /* Going by the descriptor reaches the same file even if it has no name, or a new owner. */
+    char *again = weir_format("/proc/self/fd/%d", descriptor);
+    int direct = open(again, (fcntl(descriptor, F_GETFL) & O_ACCMODE) | O_DIRECT | O_CLOEXEC);
+    free(again);
+    return direct;
+}
+
 weir_file *file_adopt(weir_session *session, int descriptor, char *path, weir_file_use use)
 {
     weir_file *file = weir_allocate(1, sizeof *file);
@@ -27,12 +36,8 @@ weir_file *file_adopt(weir_session *session, int descriptor, char *path, weir_fi
                         .cached = descriptor,
                         .direct = -1,
                         .use = use};
-    if (use != WEIR_READ_ONCE) {
-        /* Going by the descriptor reaches the same file even if it has no name, or a new owner. */
-        char *again = weir_format("/proc/self/fd/%d", descriptor);
-        file->direct = open(again, (fcntl(descriptor, F_GETFL) & O_ACCMODE) | O_DIRECT | O_CLOEXEC);
-        free(again);
-    }
+    if (use != WEIR_READ_ONCE)
+        file->direct = open_direct(descriptor);
     return file;
 }
 

@@ -14,6 +14,9 @@ struct weir_file {
     weir_file_use use;
 };
 
+/* A second descriptor of an open file, for direct I/O; or -1. */
+int open_direct(int descriptor);
+
 /* Takes over `descriptor` and `path`. */
 weir_file *file_adopt(weir_session *session, int descriptor, char *path, weir_file_use use);
 weir_file *file_retain(weir_file *file);

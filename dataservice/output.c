@@ -4,7 +4,9 @@
 
 #include "dataservice/file.h"
 #include "dataservice/service.h"
+#include "dataservice/write_behind.h"
 
+#include <weir/budget.h>
 #include <weir/collective.h>
 
 #include <errno.h>
@@ -19,6 +21,10 @@
 enum {
     NAME_ATTEMPTS = 100,
     COPY_BYTES = 1 << 20,
+    CACHED_BYTES =
+        32 << 20, /* the start of an output, so all of a small one, uses the page cache */
+    LEAST_BEHIND_BYTES = 64 << 10,
+    LEAST_BEHIND_BUDGET = 8 * WRITE_BEHIND_BYTES,
 };
 
 static weir_output *_Atomic unfinished;
@@ -142,18 +148,37 @@ weir_status output_allocate(weir_output *output, int64_t bytes)
 
 weir_status weir_output_reserve(weir_output *output, int64_t bytes)
 {
-    return weir_agree(output->session,
-                      output->owns_temporary ? output_allocate(output, bytes) : WEIR_OK);
+    weir_session *session = output->session;
+    weir_status status = output->owns_temporary ? output_allocate(output, bytes) : WEIR_OK;
+    bool is_large = bytes == WEIR_UNKNOWN || bytes > CACHED_BYTES;
+    if (status == WEIR_OK && is_large && !output->charged &&
+        weir_budget_usable(session) >= LEAST_BEHIND_BUDGET) {
+        status = weir_budget_charge(session, WRITE_BEHIND_BYTES, "writing a file");
+        if (status == WEIR_OK) {
+            output->charged = WRITE_BEHIND_BYTES;
+            output->behind = write_behind_create(output->descriptor);
+        }
+    }
+    return weir_agree(session, status);
+}
+
+static weir_status finish_writes(weir_output *output)
+{
+    int error = write_behind_finish(output->behind);
+    output->behind = NULL;
+    return error ? output_fail(output, error) : WEIR_OK;
 }
 
 weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes)
 {
-    int error = write_fully(output->descriptor, offset, data, bytes);
+    bool is_behind = output->behind && offset >= CACHED_BYTES && bytes >= LEAST_BEHIND_BYTES;
+    int error = is_behind ? write_behind_put(output->behind, offset, data, bytes)
+                          : write_fully(output->descriptor, offset, data, bytes);
     if (error)
         return output_fail(output, error);
     output->session->data->written_bytes += bytes;
     /* Starting the write-back now lets it overlap the work, and leaves less for the commit. */
-    if (bytes >= WEIR_MIB)
+    if (!is_behind && bytes >= WEIR_MIB)
         sync_file_range(output->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
     return WEIR_OK;
 }
@@ -178,8 +203,10 @@ weir_status output_share(weir_output *output)
 {
     /* The ranks of one node share its page cache. */
     bool is_remote = output->session->resources.nodes > 1 && !output->owns_temporary;
-    bool failed = is_remote && fdatasync(output->descriptor) != 0;
-    return weir_agree(output->session, failed ? output_fail(output, errno) : WEIR_OK);
+    weir_status status = finish_writes(output);
+    if (status == WEIR_OK && is_remote && fdatasync(output->descriptor) != 0)
+        status = output_fail(output, errno);
+    return weir_agree(output->session, status);
 }
 
 static void disown_temporary(weir_output *output)
@@ -207,8 +234,10 @@ static weir_status give_name(weir_output *output)
 weir_status weir_output_commit(weir_output *output)
 {
     weir_session *session = output->session;
-    weir_status status =
-        weir_agree(session, fsync(output->descriptor) == 0 ? WEIR_OK : output_fail(output, errno));
+    weir_status status = finish_writes(output);
+    if (status == WEIR_OK && fsync(output->descriptor) != 0)
+        status = output_fail(output, errno);
+    status = weir_agree(session, status);
     if (status == WEIR_OK)
         status = weir_agree(session, output->owns_temporary ? give_name(output) : WEIR_OK);
     return status;
@@ -218,6 +247,9 @@ void weir_output_destroy(weir_output *output)
 {
     if (!output)
         return;
+    write_behind_finish(output->behind);
+    if (output->charged)
+        weir_budget_refund(output->session, output->charged);
     if (output->descriptor >= 0)
         close(output->descriptor);
     if (output->owns_temporary) {

@@ -12,6 +12,8 @@ struct weir_output {
     char *target; /* rank 0: with links followed */
     char temporary[PATH_MAX];
     int descriptor;
+    struct write_behind *behind; /* or NULL */
+    int64_t charged;             /* to the budget, for that */
     bool owns_temporary;
     bool is_claimed;
     char *part;                /* of the claim, or NULL for the whole file */

@@ -38,7 +38,9 @@ weir_status weir_output_create(weir_session *session, const char *path, weir_out
  * replaces the other. Two may share a path if they name different parts; NULL is the whole file. */
 weir_status weir_output_claim(weir_output *output, const char *part);
 
-/* Collective. Takes the disk space for a file of `bytes`, so that a full disk fails at once. */
+/* Collective. Takes the disk space for a file of `bytes`, so that a full disk fails at once;
+ * `bytes` may be WEIR_UNKNOWN. A large file is from then on written in the background, so writes
+ * must not overlap, and one that fails may be reported by a later one, or by the commit. */
 weir_status weir_output_reserve(weir_output *output, int64_t bytes);
 
 /* Writes at a position, on any rank and thread. */
