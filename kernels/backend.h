@@ -1,8 +1,9 @@
-/* The linear algebra kernels of one instruction set or device. */
+/* The linear algebra and sorting kernels of one instruction set or device. */
 #ifndef WEIR_KERNELS_BACKEND_H
 #define WEIR_KERNELS_BACKEND_H
 
 #include <weir/linalg_kernels.h>
+#include <weir/sort_kernels.h>
 
 /* The calls are given at least one row. The CPU's ignore the stream. */
 typedef struct weir_backend {
@@ -14,6 +15,9 @@ typedef struct weir_backend {
     void (*dot)(const weir_columnwise *operation, void *stream);
     void (*jacobi)(const weir_columnwise *operation, void *stream);
     void (*fill)(const weir_fill *fill, void *stream);
+    bool (*sort)(const weir_sort *sort, void *stream);
+    void (*classify)(const weir_split *split, int64_t *counts); /* CPU only, as is scatter */
+    void (*scatter)(const weir_split *split, const int64_t *counts, void *out);
 } weir_backend;
 
 enum {

@@ -1,4 +1,4 @@
-/* Sends each linear algebra kernel to the GPU, or to the widest instruction set that may run. */
+/* Sends each kernel to the GPU, or to the widest instruction set that may run. */
 #include "kernels/backend.h"
 
 #include <stdlib.h>
@@ -87,4 +87,19 @@ void weir_kernel_fill(const weir_fill *fill, void *stream)
 {
     if (fill->rows > 0)
         backend_for(stream)->fill(fill, stream);
+}
+
+bool weir_kernel_sort(const weir_sort *sort, void *stream)
+{
+    return sort->rows == 0 || backend_for(stream)->sort(sort, stream);
+}
+
+void weir_kernel_classify(const weir_split *split, int64_t *counts)
+{
+    cpu_backend->classify(split, counts);
+}
+
+void weir_kernel_scatter(const weir_split *split, const int64_t *counts, void *out)
+{
+    cpu_backend->scatter(split, counts, out);
 }

@@ -13,4 +13,7 @@ const weir_backend WEIR_PER_ISA(weir_backend) = {
     .dot = WEIR_PER_ISA(weir_dot),
     .jacobi = WEIR_PER_ISA(weir_jacobi),
     .fill = WEIR_PER_ISA(weir_fill),
+    .sort = WEIR_PER_ISA(weir_sort_rows),
+    .classify = WEIR_PER_ISA(weir_classify),
+    .scatter = WEIR_PER_ISA(weir_scatter),
 };

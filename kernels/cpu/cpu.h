@@ -30,5 +30,8 @@ void WEIR_PER_ISA(weir_axpby)(const weir_columnwise *operation, void *stream);
 void WEIR_PER_ISA(weir_dot)(const weir_columnwise *operation, void *stream);
 void WEIR_PER_ISA(weir_jacobi)(const weir_columnwise *operation, void *stream);
 void WEIR_PER_ISA(weir_fill)(const weir_fill *fill, void *stream);
+bool WEIR_PER_ISA(weir_sort_rows)(const weir_sort *sort, void *stream);
+void WEIR_PER_ISA(weir_classify)(const weir_split *split, int64_t *counts);
+void WEIR_PER_ISA(weir_scatter)(const weir_split *split, const int64_t *counts, void *out);
 
 #endif

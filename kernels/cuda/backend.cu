@@ -48,4 +48,5 @@ const weir_backend weir_backend_cuda = {
     .dot = weir_cuda_dot,
     .jacobi = weir_cuda_jacobi,
     .fill = weir_cuda_fill,
+    .sort = weir_cuda_sort,
 };

@@ -21,6 +21,7 @@ void weir_cuda_axpby(const weir_columnwise *operation, void *stream);
 void weir_cuda_dot(const weir_columnwise *operation, void *stream);
 void weir_cuda_jacobi(const weir_columnwise *operation, void *stream);
 void weir_cuda_fill(const weir_fill *fill, void *stream);
+bool weir_cuda_sort(const weir_sort *sort, void *stream);
 
 /* The multiprocessors of the current device. */
 int weir_cuda_processors(void);
