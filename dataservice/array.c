@@ -12,34 +12,91 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A span whose blocks are smaller than this, and more than these, does not keep them for another
+ * sweep, as their records would outweigh them. */
+enum {
+    LEAST_SPAN_BLOCK = 64 << 10,
+    MOST_SMALL_BLOCKS = 8192,
+};
+
 static void array_destroy(struct array *array)
 {
-    for (int64_t b = 0; b < array->count; b++)
-        block_release(array->blocks[b]);
+    table_sift(&array->blocks, NULL, NULL);
+    weir_file_release(array->file);
     free(array);
 }
 
-struct array *array_attach(weir_stream *stream)
+struct block_table *stream_blocks(weir_stream *stream)
 {
-    int64_t count = stream->description.layout->blocks;
-    stream->array = weir_allocate(1, sizeof(struct array) + (size_t)count * sizeof(void *));
-    stream->array->count = count;
-    stream->destroy_array = array_destroy;
-    return stream->array;
+    if (!stream->array) {
+        stream->array = weir_allocate(1, sizeof *stream->array);
+        stream->destroy_array = array_destroy;
+    }
+    return &stream->array->blocks;
+}
+
+static weir_stream *create_array(weir_description description)
+{
+    weir_stream *stream = stream_create(description);
+    stream->is_array = true;
+    stream_blocks(stream);
+    return stream;
+}
+
+static struct block *create_file_block(weir_file *file, int64_t bytes, const weir_extent *extents,
+                                       int64_t count)
+{
+    struct block *block = block_create(file->session->data, bytes, 0);
+    block->backing = (struct backing){
+        .file = file_retain(file),
+        .extents = weir_duplicate(extents, count, sizeof *extents),
+        .extent_count = count,
+    };
+    return block;
+}
+
+static struct block *create_span_block(weir_stream *stream, int64_t index)
+{
+    struct array *array = stream->array;
+    const weir_layout *layout = stream->description.layout;
+    int64_t row_bytes = description_row_bytes(&stream->description);
+    weir_region rows = weir_layout_block(layout, index);
+    int64_t offset = array->offset + rows.first_row * row_bytes;
+    int64_t bytes = rows.rows * row_bytes;
+    bool aligned = offset % weir_type_bytes(stream->description.type) == 0;
+    int64_t skew = aligned && bytes >= LEAST_SPAN_BLOCK ? offset % PAGE_BYTES : 0;
+
+    struct block *block =
+        create_file_block(array->file, bytes, &(weir_extent){offset - skew, bytes + skew}, 1);
+    block->skew = skew;
+    if (bytes >= LEAST_SPAN_BLOCK || layout->blocks <= MOST_SMALL_BLOCKS)
+        table_add(&array->blocks, index, block_retain(block));
+    return block;
+}
+
+struct block *stream_block(weir_stream *stream, int64_t index)
+{
+    struct block *block = stream->array ? table_find(&stream->array->blocks, index) : NULL;
+    if (block)
+        return block_retain(block);
+    return stream->is_span ? create_span_block(stream, index) : NULL;
 }
 
 weir_status array_measure(weir_session *session, weir_stream *stream)
 {
-    const struct array *array = stream->array;
-    int64_t *rows = weir_allocate(array->count, sizeof *rows);
-    for (int64_t b = 0; b < array->count; b++)
-        if (array->blocks[b])
-            rows[b] = array->blocks[b]->bytes / description_row_bytes(&stream->description);
-    weir_status status = weir_sum(session, rows, array->count);
+    const weir_layout *limits = stream->description.layout;
+    int64_t *rows = weir_allocate(limits->blocks, sizeof *rows);
+    int *homes = weir_allocate(limits->blocks, sizeof *homes);
+    for (int64_t b = 0; b < limits->blocks; b++) {
+        const struct block *block = table_find(stream_blocks(stream), b);
+        rows[b] = block ? block->bytes / description_row_bytes(&stream->description) : 0;
+        homes[b] = layout_home(limits, b);
+    }
+    weir_status status = weir_sum(session, rows, limits->blocks);
     if (status == WEIR_OK)
-        stream_replace_layout(
-            stream, weir_layout_create(array->count, rows, stream->description.layout->homes));
+        stream_replace_layout(stream, weir_layout_create(limits->blocks, rows, homes));
     free(rows);
+    free(homes);
     return status;
 }
 
@@ -71,10 +128,10 @@ weir_status weir_array_from_memory(weir_session *session, weir_description descr
 
     const int everywhere = HOME_EVERYWHERE;
     description.layout = weir_layout_create(1, &description.rows, &everywhere);
-    weir_stream *stream = stream_create(description);
+    weir_stream *stream = create_array(description);
     weir_layout_release(description.layout);
     struct block *block = block_create(session->data, bytes, 1);
-    array_attach(stream)->blocks[0] = block;
+    table_add(stream_blocks(stream), 0, block);
     status = fill_from_memory(block, data);
     if (status == WEIR_OK)
         *array = stream;
@@ -96,24 +153,33 @@ static void check_extents(const struct block *block)
 weir_stream *weir_array_from_file(weir_file *file, weir_description description,
                                   const weir_extent *extents, const int64_t *first)
 {
-    weir_session *session = file->session;
-    weir_stream *stream = stream_create(description);
-    struct array *array = array_attach(stream);
-    for (int64_t b = 0; b < array->count; b++) {
-        if (!layout_is_local(description.layout, b, session->resources.rank))
+    weir_stream *stream = create_array(description);
+    for (int64_t b = 0; b < description.layout->blocks; b++) {
+        if (!layout_is_local(description.layout, b, file->session->resources.rank))
             continue;
         int64_t rows = weir_layout_block(description.layout, b).rows;
         int64_t count = first[b + 1] - first[b];
-        array->blocks[b] =
-            block_create(session->data, rows * description_row_bytes(&description), 0);
-        array->blocks[b]->backing = (struct backing){
-            .file = file_retain(file),
-            .extents =
-                weir_duplicate(count > 0 ? extents + first[b] : NULL, count, sizeof *extents),
-            .extent_count = count,
-        };
-        check_extents(array->blocks[b]);
+        struct block *block = create_file_block(file, rows * description_row_bytes(&description),
+                                                count > 0 ? extents + first[b] : NULL, count);
+        check_extents(block);
+        table_add(stream_blocks(stream), b, block);
     }
+    return stream;
+}
+
+weir_stream *weir_array_from_span(weir_file *file, weir_description description, int64_t offset)
+{
+    const weir_session *session = file->session;
+    description.layout =
+        description.layout
+            ? weir_layout_retain(description.layout)
+            : weir_layout_dealt(description.rows, weir_session_block_rows(session, description),
+                                session->resources.ranks);
+    weir_stream *stream = create_array(description);
+    weir_layout_release(description.layout);
+    stream->is_span = true;
+    stream->array->file = file_retain(file);
+    stream->array->offset = offset;
     return stream;
 }
 
@@ -127,7 +193,7 @@ static weir_layout *joined_layout(weir_stream *const *arrays, int64_t count)
         const weir_layout *layout = arrays[a]->description.layout;
         for (int64_t b = 0; b < layout->blocks; b++) {
             *WEIR_APPEND(rows, row_count) = weir_layout_block(layout, b).rows;
-            *WEIR_APPEND(homes, home_count) = layout->homes[b];
+            *WEIR_APPEND(homes, home_count) = layout_home(layout, b);
         }
     }
     weir_layout *layout = weir_layout_create(row_count, rows, homes);
@@ -142,7 +208,7 @@ weir_stream *weir_array_join(weir_session *session, weir_stream *const *arrays, 
     for (int64_t a = 0; a < count; a++) {
         if (a == 0 && arrays[0])
             description = arrays[0]->description;
-        if (!arrays[a] || !arrays[a]->array || arrays[a]->description.type != description.type ||
+        if (!arrays[a] || !arrays[a]->is_array || arrays[a]->description.type != description.type ||
             arrays[a]->description.cols != description.cols) {
             data_fail(session->data,
                       weir_fail(WEIR_BAD_INPUT, "only arrays of one type and width can be joined"));
@@ -150,13 +216,13 @@ weir_stream *weir_array_join(weir_session *session, weir_stream *const *arrays, 
         }
     }
     description.layout = joined_layout(arrays, count);
-    weir_stream *stream = stream_create(description);
+    weir_stream *stream = create_array(description);
     weir_layout_release(description.layout);
-    struct block **next = array_attach(stream)->blocks;
-    for (int64_t a = 0; a < count; a++) {
-        const struct array *array = arrays[a]->array;
-        for (int64_t b = 0; b < array->count; b++)
-            *next++ = array->blocks[b] ? block_retain(array->blocks[b]) : NULL;
+    for (int64_t a = 0, next = 0; a < count; a++) {
+        const weir_layout *layout = arrays[a]->description.layout;
+        for (int64_t b = 0; b < layout->blocks; b++, next++)
+            if (layout_is_local(layout, b, session->resources.rank))
+                table_add(stream_blocks(stream), next, stream_block(arrays[a], b));
     }
     return stream;
 }
@@ -167,8 +233,8 @@ static void nothing_more(void *context)
 }
 
 /* Either fetches this rank's parts of a region, or sends every part from its home to all. */
-static void visit_parts(weir_session *session, const weir_stream *stream, weir_region rest,
-                        char *to, bool spread)
+static void visit_parts(weir_session *session, weir_stream *stream, weir_region rest, char *to,
+                        bool spread)
 {
     const weir_layout *layout = stream->description.layout;
     int64_t row_bytes = description_row_bytes(&stream->description);
@@ -176,11 +242,13 @@ static void visit_parts(weir_session *session, const weir_stream *stream, weir_r
         weir_region part;
         int64_t b = layout_take(layout, &rest, &part);
         struct byte_range range = {part.first_row * row_bytes, part.rows * row_bytes};
-        if (spread && layout->homes[b] != HOME_EVERYWHERE)
-            transport_broadcast(session->transport, layout->homes[b], to, range.bytes);
-        else if (!spread && stream->array->blocks[b])
-            block_fetch(stream->array->blocks[b], range, to,
-                        (struct completion){nothing_more, NULL});
+        if (spread && layout_home(layout, b) != HOME_EVERYWHERE)
+            transport_broadcast(session->transport, layout_home(layout, b), to, range.bytes);
+        if (!spread && layout_is_local(layout, b, session->resources.rank)) {
+            struct block *block = stream_block(stream, b);
+            block_fetch(block, range, to, (struct completion){nothing_more, NULL});
+            block_release(block);
+        }
         to += range.bytes;
     }
 }
@@ -188,7 +256,7 @@ static void visit_parts(weir_session *session, const weir_stream *stream, weir_r
 weir_status weir_array_read(weir_session *session, weir_stream *array, weir_region region,
                             void *data)
 {
-    if (!array || !array->array)
+    if (!array || !array->is_array)
         return weir_fail(WEIR_BAD_INPUT, "a stream was read before its graph ran");
     if (!description_contains(&array->description, region))
         return weir_fail(WEIR_BAD_INPUT, "a region outside an array was read");

@@ -1,17 +1,21 @@
-/* The blocks behind a stream that outlives a run. */
+/* The blocks behind a stream that outlives a run, or a round of one. */
 #ifndef WEIR_DATASERVICE_ARRAY_H
 #define WEIR_DATASERVICE_ARRAY_H
 
-#include "dataservice/block.h"
+#include "dataservice/block_table.h"
 #include "runtime/stream.h"
 
 struct array {
-    int64_t count;
-    struct block *blocks[]; /* references; NULL for those of other ranks */
+    struct block_table blocks;
+    weir_file *file; /* of a span: a reference */
+    int64_t offset;
 };
 
-/* Makes the stream an array, whose blocks the caller then sets. */
-struct array *array_attach(weir_stream *stream);
+/* The stream's blocks on this rank, which start as none. */
+struct block_table *stream_blocks(weir_stream *stream);
+
+/* A new reference to one of them, or NULL. A span makes any block that it is asked for. */
+struct block *stream_block(weir_stream *stream, int64_t index);
 
 /* Collective. Replaces the layout of an array whose blocks have shrunk by one of their true rows.
  */

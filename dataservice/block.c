@@ -22,6 +22,33 @@ struct block *block_create(struct data_service *data, int64_t bytes, int64_t par
     return block;
 }
 
+struct block *block_adopt(struct data_service *data, void *buffer, int64_t bytes)
+{
+    struct block *block = block_create(data, bytes, 0);
+    block->copies[TIER_HOST] =
+        (struct copy){.data = buffer, .size = pool_size(bytes), .valid = true, .promised = true};
+    victims_add(block, TIER_HOST);
+    return block;
+}
+
+void block_replace(struct block *block, void *buffer, int64_t bytes)
+{
+    block->bytes = bytes;
+    block->copies[TIER_HOST].data = buffer;
+    block->copies[TIER_HOST].size = pool_size(bytes);
+}
+
+static int64_t skew_in(const struct block *block, enum tier tier)
+{
+    return tier == TIER_HOST ? block->skew : 0;
+}
+
+static char *buffer_of(const struct block *block, enum tier tier)
+{
+    char *data = block->copies[tier].data;
+    return data ? data - skew_in(block, tier) : NULL;
+}
+
 struct block *block_retain(struct block *block)
 {
     block->references++;
@@ -42,7 +69,7 @@ void block_drop(struct block *block, enum tier tier)
 {
     struct copy *copy = &block->copies[tier];
     victims_remove(block, tier);
-    data_release(block->data, tier, copy->data, copy->size);
+    data_release(block->data, tier, buffer_of(block, tier), copy->size);
     block->data->tiers[tier].used -= copy->size;
     *copy = (struct copy){0};
 }
@@ -76,7 +103,7 @@ void block_unpin(struct block *block, enum tier tier)
 
 int64_t block_need(const struct block *block, enum tier tier)
 {
-    return block->copies[tier].size > 0 ? 0 : pool_size(block->bytes);
+    return block->copies[tier].size > 0 ? 0 : pool_size(block->bytes + skew_in(block, tier));
 }
 
 void block_hold(struct block *block, enum tier tier)
@@ -89,7 +116,12 @@ void block_hold(struct block *block, enum tier tier)
 static weir_status take_buffer(struct block *block, enum tier tier)
 {
     struct copy *copy = &block->copies[tier];
-    return copy->data ? WEIR_OK : data_allocate(block->data, tier, copy->size, &copy->data);
+    if (copy->data)
+        return WEIR_OK;
+    weir_status status = data_allocate(block->data, tier, copy->size, &copy->data);
+    if (status == WEIR_OK)
+        copy->data = (char *)copy->data + skew_in(block, tier);
+    return status;
 }
 
 static void loaded(void *context)
@@ -107,8 +139,9 @@ void block_load(struct block *block)
         return;
     block_pin(block_retain(block), TIER_HOST);
     block->moving = true;
-    disk_read(block->data->disk, &block->backing, (struct byte_range){0, block->bytes},
-              block->copies[TIER_HOST].data, (struct completion){loaded, block});
+    disk_read(block->data->disk, &block->backing,
+              (struct byte_range){0, block->skew + block->bytes}, buffer_of(block, TIER_HOST),
+              (struct completion){loaded, block});
 }
 
 weir_status block_fill(struct block *block, enum tier tier)
@@ -223,6 +256,7 @@ static void start_fetch(struct waiter *waiter)
         data->device_copy_bytes += range.bytes;
         fetched(fetch);
     } else {
+        range.offset += block->skew;
         disk_read(data->disk, &block->backing, range, fetch->to, done);
     }
 }

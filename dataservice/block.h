@@ -37,6 +37,7 @@ struct block {
     struct data_service *data;
     int64_t references;
     int64_t bytes;
+    int64_t skew; /* bytes before it in its extent and host buffer, so that both start a page */
     int64_t parts, parts_done; /* the writes that make it; sealed when all are done */
     int64_t next_use;          /* in tasks from the start of the run; change it only when pinned */
     bool moving;               /* the host copy is being loaded or spilled */
@@ -46,6 +47,10 @@ struct block {
 };
 
 struct block *block_create(struct data_service *data, int64_t bytes, int64_t parts);
+
+/* A sealed block in a host buffer of pool_size(`bytes`), which it takes over with its count. */
+struct block *block_adopt(struct data_service *data, void *buffer, int64_t bytes);
+
 struct block *block_retain(struct block *block);
 void block_release(struct block *block); /* takes NULL */
 
@@ -88,6 +93,10 @@ weir_status block_shrink(struct block *block, int64_t bytes);
 /* Wakes the waiter at once if the block is sealed or the run has failed, and otherwise then. */
 void block_await(struct block *block, struct waiter *waiter);
 void block_wake_waiters(struct block *block);
+
+/* Puts a new host buffer, which is already counted, in place of that of a block being written. The
+ * old one and its count become the caller's. */
+void block_replace(struct block *block, void *buffer, int64_t bytes);
 
 struct byte_range {
     int64_t offset, bytes;

@@ -5,7 +5,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 weir_layer(weir_runtime)
 target_link_libraries(weir_runtime PUBLIC Threads::Threads m
-                                   PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig::XXHASH
+                                   PRIVATE weir_kernels MPI::MPI_C PkgConfig::HWLOC PkgConfig::XXHASH
                                            ${CMAKE_DL_LIBS})
 
 # Some builds of xxHash can pick their instruction set at run time, which doubles the checksum rate.

@@ -1,104 +1,159 @@
 /* Works out a node's tasks and outputs, and refuses one that the engine could not run rightly. */
 #include "runtime/graph.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static bool follows_task_rows(weir_access access)
-{
-    return access == WEIR_SAME || access == WEIR_HALO;
-}
-
-static bool follows_task_index(weir_access access)
-{
-    return follows_task_rows(access) || access == WEIR_BLOCK;
-}
+enum {
+    DEFAULT_PARTITIONS = 64,
+    MOST_PLACED_TASKS = 1 << 20, /* more follow their first input, which takes no table */
+};
 
 static weir_status refuse(const weir_port *port, const char *reason)
 {
     return weir_fail(WEIR_BAD_INPUT, "port '%s' %s", port->name, reason);
 }
 
-static weir_status check_port(const struct node *node, int connection)
+static weir_layout *input_layout(const weir_graph *graph, const struct node *node, int input)
 {
-    const weir_port *port = node_port(node, connection);
-    bool is_output = connection >= node->input_count;
-    bool gathers = port->access == WEIR_ACCUMULATE || port->access == WEIR_REDUCE;
-    if (port->access != WEIR_SAME && port->access != WEIR_BLOCK && gathers != is_output)
-        return refuse(port, is_output ? "has an input's access" : "has an output's access");
-    if ((port->access == WEIR_REGIONS || port->access == WEIR_ACCUMULATE) && !node->filter->route)
-        return refuse(port, "needs a route function");
-    if (port->shrinks && (!is_output || port->access != WEIR_BLOCK))
-        return refuse(port, "shrinks, but is not a BLOCK output");
-    if (is_output && port->access == WEIR_BLOCK && node->filter->divisible)
-        return refuse(port, "is a BLOCK output, which a divisible filter cannot have");
-    return WEIR_OK;
+    return graph->streams[node->streams[input]].description.layout;
 }
 
-static weir_status check_ports(const weir_graph *graph, const struct node *node)
+/* The input that the tasks follow by default: the first that is read by rows, or else the first
+ * that is read by index. */
+static int find_lead(const struct node *node)
 {
-    if (!node->filter->cpu)
-        return weir_fail(WEIR_BAD_INPUT, "it has no cpu function");
-    weir_status status = WEIR_OK;
-    for (int c = 0; c < node->input_count + node->output_count && status == WEIR_OK; c++)
-        status = check_port(node, c);
-    for (int input = 0; input < node->input_count && status == WEIR_OK; input++) {
-        const weir_port *port = node_port(node, input);
-        weir_type type = graph->streams[node->streams[input]].description.type;
-        if (port->type != WEIR_ANY && port->type != type)
-            status = weir_fail(WEIR_BAD_INPUT, "port '%s' takes %s, not %s", port->name,
-                               weir_type_name(port->type), weir_type_name(type));
-    }
-    return status;
-}
-
-/* The layout that the tasks follow by default: that of the first input read by rows, or else of
- * the first read by index. */
-static weir_layout *leading_layout(const weir_graph *graph, const struct node *node)
-{
-    weir_layout *by_index = NULL;
+    int by_index = -1;
     for (int input = 0; input < node->input_count; input++) {
-        weir_layout *layout = graph->streams[node->streams[input]].description.layout;
         weir_access access = node_port(node, input)->access;
-        if (follows_task_rows(access))
-            return layout;
-        if (access == WEIR_BLOCK && !by_index)
-            by_index = layout;
+        if (access_follows_rows(access))
+            return input;
+        if (access == WEIR_BLOCK && by_index < 0)
+            by_index = input;
     }
     return by_index;
 }
 
-static weir_status check_cuts(const weir_graph *graph, const struct node *node,
-                              const weir_layout *tasks, bool *homes_agree)
+static weir_status start_regrouping(const weir_graph *graph, struct node *node)
 {
-    *homes_agree = tasks->lowest_home != HOME_EVERYWHERE;
+    const struct graph_stream *stream = node->lead == 0 ? &graph->streams[node->streams[0]] : NULL;
+    if (!stream || stream->handle->directory.partitions == 0)
+        return weir_fail(WEIR_BAD_INPUT, "it is routed by label, but its first input has no "
+                                         "labels; 'partition' gives rows labels");
     for (int input = 0; input < node->input_count; input++) {
+        weir_access access = node_port(node, input)->access;
+        if (access == WEIR_HALO || (input > 0 && access != WEIR_BROADCAST))
+            return refuse(node_port(node, input), "cannot be used when routing by label");
+    }
+    node->copies = stream->handle->directory.partitions;
+    node->tasks = node_open_layout(node, stream->description.layout->most_rows);
+    node->grows_tasks = stream->description.layout->open;
+    if (!node->grows_tasks) {
+        node_regroup(graph, node);
+        layout_close(node->tasks);
+    }
+    return WEIR_OK;
+}
+
+/* Where a length is still unknown, the run makes this check. */
+static weir_status check_lengths(const weir_graph *graph, const struct node *node,
+                                 bool *homes_agree)
+{
+    const weir_layout *tasks = node->tasks;
+    *homes_agree = tasks->lowest_home != HOME_EVERYWHERE;
+    for (int input = 0; input < node->input_count && !tasks->open; input++) {
         const weir_port *port = node_port(node, input);
-        const weir_layout *layout = graph->streams[node->streams[input]].description.layout;
-        if (follows_task_rows(port->access) && layout->rows_hash != tasks->rows_hash)
-            return refuse(port, "is not cut into the same rows as the tasks");
+        const weir_layout *layout = input_layout(graph, node, input);
+        bool by_rows = access_follows_rows(port->access);
+        if (layout->open)
+            continue;
+        if (by_rows && layout->rows != tasks->rows)
+            return weir_fail(WEIR_BAD_INPUT, "port '%s' has %" PRId64 " rows, not %" PRId64,
+                             port->name, layout->rows, tasks->rows);
         if (port->access == WEIR_BLOCK && layout->blocks != tasks->blocks)
             return refuse(port, "does not have one block for each task");
-        if (follows_task_index(port->access) && layout->homes_hash != tasks->homes_hash)
+        if ((port->access == WEIR_BLOCK || (by_rows && layout_same_cut(layout, tasks))) &&
+            !graph->streams[node->streams[input]].is_span && !layout_same_homes(layout, tasks))
             *homes_agree = false;
     }
     return WEIR_OK;
 }
 
-static weir_status choose_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup,
-                                const weir_layout *preset)
+static bool reads_open_stream(const weir_graph *graph, const struct node *node)
 {
-    if (!setup->tasks) {
-        if (preset || setup->task_count < 0)
-            return weir_fail(WEIR_BAD_INPUT, "describe left it without tasks");
-        return node_place(graph, node, NULL, setup->task_count);
+    for (int input = 0; input < node->input_count; input++)
+        if (input_layout(graph, node, input)->open)
+            return true;
+    return false;
+}
+
+/* For a filter that follows no input, and whose `describe` gave no layout. */
+static weir_status invent_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup)
+{
+    const weir_description *first = &setup->outputs[0];
+    if (setup->task_count >= 0)
+        return node_place(graph, node, setup->task_count);
+    if (node->output_count > 0 && node->filter->outputs[0].access == WEIR_SAME &&
+        first->rows >= 0) {
+        node->tasks =
+            weir_layout_dealt(first->rows, weir_session_block_rows(graph->session, *first),
+                              weir_session_resources(graph->session)->ranks);
+        return WEIR_OK;
     }
-    bool homes_agree = false;
-    weir_status status = check_cuts(graph, node, setup->tasks, &homes_agree);
-    if (status != WEIR_OK)
-        return status;
-    if (setup->tasks == preset && !homes_agree)
-        return node_place(graph, node, preset, preset->blocks);
+    for (int output = 0; output < node->output_count; output++) {
+        weir_access access = node->filter->outputs[output].access;
+        if (!access_emits(access) && access != WEIR_REDUCE)
+            return refuse(&node->filter->outputs[output], "needs its rows from describe");
+    }
+    if (!filter_emits(node->filter))
+        return weir_fail(WEIR_BAD_INPUT, "describe left it without tasks");
+    node->is_source = true;
+    return WEIR_OK;
+}
+
+static weir_status choose_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup)
+{
+    weir_layout *preset = node->tasks;
+    bool as_preset = setup->tasks == preset;
+    if (preset && !as_preset && (!setup->tasks || routing_regroups(node->routing)))
+        return weir_fail(WEIR_BAD_INPUT, "describe may not take away the tasks of its input");
+    if (!setup->tasks)
+        return invent_tasks(graph, node, setup);
+    if (routing_regroups(node->routing))
+        return WEIR_OK;
     node->tasks = weir_layout_retain(setup->tasks);
+    weir_layout_release(preset);
+
+    bool homes_agree = false;
+    weir_status status = check_lengths(graph, node, &homes_agree);
+    if (status == WEIR_OK && as_preset && !homes_agree && !reads_open_stream(graph, node) &&
+        node->tasks->blocks <= MOST_PLACED_TASKS)
+        status = node_place(graph, node, node->tasks->blocks);
+    return status;
+}
+
+static weir_status choose_copies(struct node *node, const weir_setup *setup, int threads)
+{
+    node->has_state = filter_has_state(node->filter) || setup->state_bytes > 0 || node->is_source;
+    if (setup->partitions < 1 || setup->partitions > WEIR_MAX_PARTITIONS || setup->copies < 0 ||
+        setup->copies > WEIR_MAX_PARTITIONS)
+        return weir_fail(WEIR_BAD_INPUT, "partitions and copies go from 1 to %d",
+                         WEIR_MAX_PARTITIONS);
+    if (node->is_source && node->routing == WEIR_BY_DEMAND)
+        return weir_fail(WEIR_BAD_INPUT, "a source has no input to route by demand");
+    bool takes_copies = node->is_source || node->routing == WEIR_BY_ROUND_ROBIN;
+    if (setup->copies > 0 && !takes_copies)
+        return weir_fail(WEIR_BAD_INPUT, "only a source of unknown length, or a filter that is "
+                                         "routed round-robin, takes a number of copies");
+    if (setup->copies > 0)
+        node->copies = setup->copies;
+    else if (node->is_source || (node->has_state && node->routing == WEIR_BY_LOCALITY))
+        node->copies = 1;
+    else if (!routing_regroups(node->routing))
+        node->copies = (int64_t)node->rank_count * (node->has_state ? threads : 1);
+    if (node->filter->ordered && node->copies > 1 && !routing_regroups(node->routing))
+        return weir_fail(WEIR_BAD_INPUT, "it must see the whole stream in order, so it has one "
+                                         "copy and cannot be routed otherwise");
     return WEIR_OK;
 }
 
@@ -113,45 +168,68 @@ static weir_status check_shrunk_inputs(const weir_graph *graph, const struct nod
 {
     for (int input = 0; input < node->input_count; input++) {
         const struct graph_stream *stream = &graph->streams[node->streams[input]];
-        const weir_port *port = node_port(node, input);
-        bool beside = port->access == WEIR_BLOCK &&
-                      stream->description.layout->homes_hash == node->tasks->homes_hash;
-        if (stream->port && stream->port->shrinks && !beside)
-            return refuse(port, "reads a stream of unknown length; run the graph that makes it");
+        if (stream->port && stream->port->shrinks &&
+            !layout_same_homes(stream->description.layout, node->tasks))
+            return refuse(node_port(node, input),
+                          "reads a stream of unknown length; run the graph that makes it");
     }
     return WEIR_OK;
 }
 
-static weir_layout *blocks_of_rows(const weir_layout *tasks, int64_t rows)
+static weir_layout *block_layout(const struct node *node, const weir_description *asked)
 {
-    int64_t *sizes = weir_allocate(tasks->blocks, sizeof *sizes);
-    for (int64_t block = 0; block < tasks->blocks; block++)
-        sizes[block] = rows;
-    weir_layout *layout = weir_layout_create(tasks->blocks, sizes, tasks->homes);
-    free(sizes);
+    const int any_rank = 0;
+    const weir_layout *tasks = node->tasks;
+    if (tasks->open)
+        return asked->rows >= 0 ? layout_open(asked->rows, tasks->lowest_home, tasks->highest_home)
+                                : NULL;
+    if (asked->layout && asked->layout->blocks != tasks->blocks)
+        return NULL;
+    if (asked->layout)
+        return layout_same_homes(asked->layout, tasks) ? weir_layout_retain(asked->layout)
+                                                       : layout_combine(asked->layout, tasks);
+    if (asked->rows < 0)
+        return NULL;
+    weir_layout *cut = layout_cycle(tasks->blocks, asked->rows, &any_rank, 1);
+    weir_layout *layout = layout_combine(cut, tasks);
+    weir_layout_release(cut);
     return layout;
 }
 
+static weir_layout *emitted_layout(const weir_graph *graph, const struct node *node,
+                                   weir_description asked)
+{
+    int64_t rows = asked.rows;
+    asked.rows = WEIR_UNKNOWN;
+    if (rows <= 0)
+        rows = weir_session_block_rows(graph->session, asked);
+    /* A copy that got no task still finishes, on its own rank. */
+    if (node->has_state)
+        return node_open_layout(node, weir_min(rows, INT32_MAX));
+    return layout_open(weir_min(rows, INT32_MAX), node->tasks->lowest_home,
+                       node->tasks->highest_home);
+}
+
 /* A new reference to the output's layout, or NULL if `describe` gave too little to make one. */
-static weir_layout *output_layout(const struct node *node, const weir_port *port,
-                                  const weir_description *asked)
+static weir_layout *output_layout(const weir_graph *graph, const struct node *node,
+                                  const weir_port *port, const weir_description *asked)
 {
     const int first_rank = 0;
     if (port->access == WEIR_SAME)
         return weir_layout_retain(node->tasks);
     if (port->access == WEIR_REDUCE)
-        return asked->rows >= 0 ? weir_layout_create(1, &asked->rows, &first_rank) : NULL;
-    if (asked->layout)
-        return weir_layout_retain(asked->layout);
-    if (port->access == WEIR_BLOCK && asked->rows >= 0)
-        return blocks_of_rows(node->tasks, asked->rows);
-    return NULL;
+        return layout_cycle(1, asked->rows >= 0 ? asked->rows : 1, &first_rank, 1);
+    if (port->access == WEIR_BLOCK)
+        return block_layout(node, asked);
+    if (access_emits(port->access))
+        return emitted_layout(graph, node, *asked);
+    return asked->layout && !asked->layout->open ? weir_layout_retain(asked->layout) : NULL;
 }
 
 static bool slices_alone(const struct node *node)
 {
     for (int input = 0; input < node->input_count; input++)
-        if (follows_task_rows(node_port(node, input)->access))
+        if (access_follows_rows(node_port(node, input)->access))
             return false;
     return node->output_count == 1;
 }
@@ -159,69 +237,128 @@ static bool slices_alone(const struct node *node)
 static weir_status check_output(const weir_graph *graph, const struct node *node,
                                 const weir_port *port, const weir_description *output)
 {
-    if (!output->layout || output->type == WEIR_ANY || output->cols < 1)
+    if (!output->layout && port->access == WEIR_BLOCK)
+        return refuse(port, "needs rows, or a layout with one block for each task, from describe");
+    if (!output->layout || output->type == WEIR_ANY || output->type >= WEIR_TYPES ||
+        output->cols < 1)
         return refuse(port, "needs a type, columns and rows or a layout from describe");
     if (!homes_exist(graph, output->layout))
         return refuse(port, "has a block whose home is not one of the ranks");
-    if (port->access == WEIR_BLOCK && output->layout->homes_hash != node->tasks->homes_hash)
-        return refuse(port, "must have one block for each task, on that task's rank");
-    bool merges = port->access == WEIR_ACCUMULATE || port->access == WEIR_REDUCE;
-    if (merges && !port->merge && output->type != WEIR_F64 && output->type != WEIR_I64)
+    if (port->shrinks && output->layout->open)
+        return refuse(port, "cannot shrink in a stream of unknown length; make it WEIR_EMIT");
+    if (access_merges(port->access) && !port->merge && output->type != WEIR_F64 &&
+        output->type != WEIR_I64 && output->type != WEIR_U64)
         return refuse(port, "needs a merge function for its type");
-    if (port->access == WEIR_ACCUMULATE && node->filter->divisible && !slices_alone(node))
+    if (port->access == WEIR_ACCUMULATE && node->divisible && !slices_alone(node))
         return refuse(port, "gives a divisible filter its slices, so it must be the only output, "
                             "with no SAME or HALO input");
     return WEIR_OK;
 }
 
-static weir_status call_describe(const weir_graph *graph, const struct node *node,
-                                 weir_setup *setup)
+static bool shape_fits(const weir_description *description)
 {
-    weir_description *inputs = weir_allocate(node->input_count, sizeof *inputs);
-    for (int input = 0; input < node->input_count; input++)
-        inputs[input] = graph->streams[node->streams[input]].description;
-    for (int output = 0; output < node->output_count; output++) {
-        weir_type type = node->filter->outputs[output].type;
+    const weir_shape *shape = &description->shape;
+    int64_t cols = 1;
+    if (shape->axes < 0 || shape->axes > WEIR_MAX_AXES)
+        return false;
+    for (int axis = 0; axis < shape->axes - 1; axis++)
+        cols *= shape->sizes[axis];
+    return cols == description->cols;
+}
+
+weir_status filter_describe(const weir_filter *filter, weir_stream *const *inputs,
+                            weir_setup *setup)
+{
+    int outputs = weir_filter_output_count(filter);
+    weir_description *descriptions = weir_allocate(setup->input_count + 1, sizeof *descriptions);
+    descriptions[0] = (weir_description){.cols = 1, .shape.axes = 1};
+    for (int input = 0; input < setup->input_count; input++)
+        descriptions[input] = inputs[input]->description;
+    for (int output = 0; output < outputs; output++) {
+        const weir_port *port = &filter->outputs[output];
         setup->outputs[output] = (weir_description){
-            .type = type == WEIR_ANY && node->input_count > 0 ? inputs[0].type : type,
-            .rows = -1,
-            .cols = node->input_count > 0 ? inputs[0].cols : 1,
+            .type = port->type == WEIR_ANY ? descriptions[0].type : port->type,
+            .rows = WEIR_UNKNOWN,
+            .cols = port->cols > 0 ? port->cols : descriptions[0].cols,
+            .shape = descriptions[0].shape,
         };
     }
-    setup->inputs = inputs;
-    weir_status status = node->filter->describe ? node->filter->describe(setup) : WEIR_OK;
+    setup->inputs = descriptions;
+    weir_status status = filter->describe ? filter->describe(setup) : WEIR_OK;
     setup->inputs = NULL;
-    free(inputs);
+    free(descriptions);
+    for (int output = 0; output < outputs; output++)
+        if (!shape_fits(&setup->outputs[output]))
+            setup->outputs[output].shape = (weir_shape){0};
     return status;
 }
 
-weir_status node_describe(const weir_graph *graph, struct node *node, weir_setup *setup)
+static weir_status ask_filter(const weir_graph *graph, struct node *node, weir_setup *asked)
 {
-    weir_layout *preset = leading_layout(graph, node);
-    weir_setup asked = {.params = node->params,
-                        .input_count = node->input_count,
-                        .tasks = preset,
-                        .task_count = -1,
-                        .grain = 1};
-    weir_status status = check_ports(graph, node);
-    if (status == WEIR_OK)
-        status = call_describe(graph, node, &asked);
-    node->halo = weir_max(asked.halo, 0);
-    node->grain = weir_max(asked.grain, 1);
-    node->scratch_bytes = weir_max(asked.scratch_bytes, 0);
-    node->gpu_scratch_bytes = weir_max(asked.gpu_scratch_bytes, 0);
-    setup->route_key = asked.route_key;
+    weir_stream **inputs = weir_allocate(node->input_count, sizeof(void *));
+    for (int input = 0; input < node->input_count; input++) {
+        inputs[input] = graph->streams[node->streams[input]].handle;
+        asked->halo = weir_max(asked->halo, node_port(node, input)->halo);
+    }
+    weir_status status = filter_describe(node->filter, inputs, asked);
+    free(inputs);
+    node->halo = weir_clamp(asked->halo, 0, INT64_MAX / 4);
+    node->grain = weir_max(asked->grain, 1);
+    node->scratch_bytes = weir_max(asked->scratch_bytes, 0);
+    node->gpu_scratch_bytes = weir_max(asked->gpu_scratch_bytes, 0);
+    return status;
+}
 
+static weir_status settle_tasks(const weir_graph *graph, struct node *node,
+                                const weir_placement *placement, weir_setup *asked)
+{
+    weir_status status = WEIR_OK;
+    node->lead = find_lead(node);
+    if (routing_regroups(node->routing))
+        status = start_regrouping(graph, node);
+    else if (node->lead >= 0)
+        node->tasks = weir_layout_retain(input_layout(graph, node, node->lead));
+    asked->tasks = node->tasks;
     if (status == WEIR_OK)
-        status = choose_tasks(graph, node, &asked, preset);
-    if (status == WEIR_OK && !homes_exist(graph, node->tasks))
-        status = weir_fail(WEIR_BAD_INPUT, "a task's home is not one of the ranks");
+        status = ask_filter(graph, node, asked);
     if (status == WEIR_OK)
-        status = check_shrunk_inputs(graph, node);
+        status = choose_tasks(graph, node, asked);
+    if (status == WEIR_OK)
+        status = choose_copies(node, asked, weir_session_resources(graph->session)->threads);
+    if (status != WEIR_OK)
+        return status;
+
+    node_deal(node);
+    node->divisible = node->filter->divisible && !node->has_state && !filter_emits(node->filter);
+    node->runs_on_gpu = placement->device != WEIR_DEVICE_CPU && !node->has_state &&
+                        filter_can_use_gpu(node->filter);
+    node->needs_gpu = placement->device == WEIR_DEVICE_GPU;
+    if (!homes_exist(graph, node->tasks))
+        return weir_fail(WEIR_BAD_INPUT, "a task's home is not one of the ranks");
+    return check_shrunk_inputs(graph, node);
+}
+
+weir_status node_describe(const weir_graph *graph, struct node *node,
+                          const weir_placement *placement, weir_setup *setup)
+{
+    weir_setup asked = {
+        .params = node->params,
+        .input_count = node->input_count,
+        .task_count = -1,
+        .grain = 1,
+        .state_bytes = (int64_t)node->filter->state_size,
+        .partitions = placement->partitions != 0 ? placement->partitions : DEFAULT_PARTITIONS,
+        .copies = placement->copies,
+        .session = graph->session,
+    };
+    weir_status status = settle_tasks(graph, node, placement, &asked);
+    setup->route_key = asked.route_key;
+    setup->partitions = asked.partitions;
+    setup->state_bytes = weir_max(asked.state_bytes, 0);
     for (int output = 0; output < node->output_count && status == WEIR_OK; output++) {
         const weir_port *port = &node->filter->outputs[output];
         setup->outputs[output] = asked.outputs[output];
-        setup->outputs[output].layout = output_layout(node, port, &asked.outputs[output]);
+        setup->outputs[output].layout = output_layout(graph, node, port, &asked.outputs[output]);
         status = check_output(graph, node, port, &setup->outputs[output]);
     }
     return status;

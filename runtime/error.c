@@ -1,5 +1,5 @@
 /* The message of each thread's latest failure. */
-#include <weir/error.h>
+#include "runtime/task.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,4 +20,9 @@ void weir_error_set(const char *format, ...)
 const char *weir_error_message(void)
 {
     return message;
+}
+
+void error_clear(void)
+{
+    message[0] = '\0';
 }

@@ -42,19 +42,27 @@ weir_status node_regions(const weir_graph *graph, const struct node *node, int c
     struct question question = {
         {node->params, task, port, stream}, description, regions, regions->count};
 
-    if (port->access == WEIR_REGIONS || port->access == WEIR_ACCUMULATE) {
+    const weir_layout *layout = description->layout;
+    if (node_regroups(node, connection)) {
+        const struct regrouping *batch = &node->regrouping;
+        const struct regrouped_task *own = &batch->tasks[task - batch->first_task];
+        for (int64_t r = own->first_region; r < own->end_region; r++)
+            weir_route_add(&question.route, batch->regions[r]);
+    } else if (port->access == WEIR_REGIONS || port->access == WEIR_ACCUMULATE) {
         node->filter->route(&question.route);
     } else if (port->access == WEIR_BROADCAST || port->access == WEIR_REDUCE) {
-        weir_route_add(&question.route, (weir_region){0, description->rows});
+        weir_route_add(&question.route, (weir_region){0, layout->rows});
+    } else if (port->access == WEIR_BLOCK) {
+        weir_route_add(&question.route, weir_layout_block(layout, task));
     } else {
-        weir_region rows = weir_layout_block(description->layout, task);
         int64_t halo = port->access == WEIR_HALO ? node->halo : 0;
-        weir_route_add(&question.route, region_widen(rows, halo, description->rows));
+        weir_route_add(&question.route,
+                       region_widen(weir_layout_block(node->tasks, task), halo, layout->rows));
     }
     if (question.outside)
         return weir_fail(WEIR_BAD_INPUT,
                          "task %" PRId64 " routes port '%s' outside its %" PRId64 " rows", task,
-                         port->name, description->rows);
+                         port->name, layout->rows);
     return WEIR_OK;
 }
 
@@ -63,7 +71,7 @@ static void weigh_region(const struct graph_stream *stream, weir_region rest, in
     const weir_layout *layout = stream->description.layout;
     while (rest.rows > 0) {
         weir_region part;
-        int home = layout->homes[layout_take(layout, &rest, &part)];
+        int home = layout_home(layout, layout_take(layout, &rest, &part));
         if (home != HOME_EVERYWHERE)
             bytes[home] += part.rows * stream->row_bytes;
     }
@@ -88,10 +96,14 @@ static weir_status weigh_task(const weir_graph *graph, const struct node *node, 
     return status;
 }
 
-weir_status node_place(const weir_graph *graph, struct node *node, const weir_layout *cut,
-                       int64_t count)
+weir_status node_place(const weir_graph *graph, struct node *node, int64_t count)
 {
+    weir_layout *cut = node->tasks;
     int ranks = weir_session_resources(graph->session)->ranks;
+    if (!cut && (node->input_count == 0 || ranks == 1)) {
+        node->tasks = weir_layout_dealt(count, 1, ranks);
+        return WEIR_OK;
+    }
     int64_t *rows = weir_allocate(count, sizeof *rows);
     int *homes = weir_allocate(count, sizeof *homes);
     int64_t *bytes = weir_allocate(ranks, sizeof *bytes);
@@ -112,6 +124,7 @@ weir_status node_place(const weir_graph *graph, struct node *node, const weir_la
         rows[task] = cut ? weir_layout_block(cut, task).rows : 1;
     }
     node->tasks = weir_layout_create(count, rows, homes);
+    weir_layout_release(cut);
     free(rows);
     free(homes);
     free(bytes);

@@ -2,13 +2,17 @@
 #ifndef WEIR_RUNTIME_SESSION_H
 #define WEIR_RUNTIME_SESSION_H
 
-#include <weir/session.h>
+#include <weir/graph.h>
 
 struct weir_session {
     weir_resources resources;
     struct transport *transport;
     struct data_service *data;
     struct scheduler *scheduler;
+
+    /* What recording a graph may need of the scheduler. Both are collective. */
+    weir_status (*run_graph)(weir_graph *graph);
+    weir_status (*require_gpu)(weir_session *session);
 };
 
 #endif

@@ -50,3 +50,35 @@ void weir_task_shrink(weir_task *task, int output, int64_t rows)
 {
     task->kept_rows[output] = rows;
 }
+
+int weir_task_rank(const weir_task *task)
+{
+    return task->rank;
+}
+
+int64_t weir_task_partition(const weir_task *task)
+{
+    return task->partition;
+}
+
+void *weir_task_state(const weir_task *task)
+{
+    return task->state;
+}
+
+int64_t weir_task_state_bytes(const weir_task *task)
+{
+    return task->state_bytes;
+}
+
+void *weir_task_replace_state(weir_task *task, int64_t bytes)
+{
+    if (task->failure != WEIR_OK)
+        return NULL;
+    return task_note(task, task->host->replace_state(task, bytes)) == WEIR_OK ? task->state : NULL;
+}
+
+void weir_task_end(weir_task *task)
+{
+    task->ended = true;
+}

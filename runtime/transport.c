@@ -230,6 +230,23 @@ static int *starts_of(const int *counts, int ranks)
     return starts;
 }
 
+int64_t *transport_gather(struct transport *transport, const int64_t *words, int count,
+                          int **starts)
+{
+    int ranks = transport->ranks;
+    if (ranks == 1) {
+        *starts = starts_of(&count, 1);
+        return weir_duplicate(words, count, sizeof *words);
+    }
+    int *counts = weir_allocate(ranks, sizeof *counts);
+    MPI_Allgather(&count, 1, MPI_INT, counts, 1, MPI_INT, transport->all);
+    *starts = starts_of(counts, ranks);
+    int64_t *all = weir_allocate((*starts)[ranks], sizeof *all);
+    MPI_Allgatherv(words, count, MPI_INT64_T, all, counts, *starts, MPI_INT64_T, transport->all);
+    free(counts);
+    return all;
+}
+
 int64_t *transport_exchange(struct transport *transport, const int64_t *words, int *counts)
 {
     int ranks = transport->ranks;

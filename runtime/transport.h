@@ -60,6 +60,11 @@ void transport_reduce(struct transport *transport, enum transport_operation oper
                       int64_t *values, int64_t count);
 void transport_sum_on_node(struct transport *transport, int64_t *values, int count);
 
+/* Gives every rank the words of all, in the order of their senders, for the caller to free. Rank
+ * r's start at `starts[r]` and end at `starts[r + 1]`. */
+int64_t *transport_gather(struct transport *transport, const int64_t *words, int count,
+                          int **starts);
+
 /* Sends `counts[r]` words to each rank r, taken in turn from `words`. Returns the words received,
  * in the order of their senders, for the caller to free; `counts` then tells how many each sent. */
 int64_t *transport_exchange(struct transport *transport, const int64_t *words, int *counts);

@@ -10,6 +10,7 @@ enum {
     CHUNKS_PER_WORKER = 8,
     MOST_CHUNKS = 4096,
     MOST_AHEAD_BYTES = 256 << 20,
+    STATE_SHARE = 8,
 };
 
 static int64_t scratch_size(int64_t bytes)
@@ -24,16 +25,21 @@ static bool try_device(struct job *job)
         return false;
     int64_t scratch =
         scratch_size(stage_device_bytes(job->stage, run->graph, job->step->rows.rows));
-    if (job->stage->runs_on_gpu &&
-        job->step->block_bytes + scratch <= run->data->tiers[TIER_DEVICE].limit) {
+    int64_t bytes = job->step->block_bytes + scratch;
+    if (job->stage->runs_on_gpu && bytes <= run->data->tiers[TIER_DEVICE].limit) {
         job->tier = TIER_DEVICE;
         job->scratch_size = scratch;
         return true;
     }
+    const struct node *nodes = &run->graph->nodes[job->stage->first_node];
+    if (job->stage->needs_gpu)
+        data_fail(run->data, weir_fail(WEIR_BAD_INPUT,
+                                       "filter '%s' is pinned to the GPU, where a task needs %s; "
+                                       "raise --gpu-memory, or lower --block",
+                                       nodes->name, weir_size(bytes).text));
     for (int n = 0; n < job->stage->node_count; n++)
-        scheduler_note_cpu_filter(run->scheduler,
-                                  run->graph->nodes[job->stage->first_node + n].filter,
-                                  job->stage->runs_on_gpu);
+        if (nodes[n].runs_on_gpu || !filter_can_use_gpu(nodes[n].filter)) /* not pinned to it */
+            scheduler_note_cpu_filter(run->scheduler, nodes[n].filter, job->stage->runs_on_gpu);
     return false;
 }
 
@@ -71,6 +77,38 @@ static void cut_chunks(struct job *job)
         scratch_size(job->lanes * stage->lane_bytes + job->chunks * stage->partial_bytes);
 }
 
+static bool state_grows(const struct run *run, const struct step *step)
+{
+    const struct stage *stage = &run->plan->stages[step->stage];
+    return step->kind == STEP_TASK && run->graph->nodes[stage->first_node].filter->state_grows;
+}
+
+/* The size of a state that grows is known only once the task before has run. */
+static bool waits_for_state(const struct run *run, const struct step *step)
+{
+    if (!state_grows(run, step))
+        return false;
+    const struct use *use =
+        &run->plan->uses[step->first_use + run->plan->stages[step->stage].state];
+    return run->slots[use->slot].block->parts_done < use->part;
+}
+
+/* Enough to double the state, or to take in all of the input. More is granted if there is room. */
+static void allow_growth(struct job *job)
+{
+    struct data_service *data = job->run->data;
+    int64_t limit = data->tiers[TIER_HOST].limit;
+    int64_t planned = pool_size(job->run->plan->slots[job->uses[job->stage->state].slot].bytes);
+    int64_t state = pool_size(job->bindings[job->stage->state].block->bytes);
+    int64_t needed =
+        job->step->block_bytes - planned + state + job->scratch_size + job->extra_bytes;
+    int64_t wanted = pool_size(2 * state) + 4 * touched_bytes(job) +
+                     limit / STATE_SHARE / data->session->resources.threads;
+    job->state_allowance = weir_clamp(limit - needed, 0, wanted);
+    job->extra_bytes += job->state_allowance;
+    data_fail(data, weir_budget_require(data->session, needed, "a filter's state"));
+}
+
 void job_set_binding_count(struct job *job, int64_t count)
 {
     while (job->binding_capacity < count)
@@ -102,6 +140,9 @@ static void prepare(struct run *run, struct job *job)
         gather_choose_tier(job);
     else if (step->kind == STEP_TASK && !try_device(job))
         cut_chunks(job);
+    job->extra_bytes = step->kind == STEP_TASK ? job->stage->emit_bytes : 0;
+    if (state_grows(run, step))
+        allow_growth(job);
 }
 
 /* Whether a use's bytes go through the tier that the job does not run on. */
@@ -155,7 +196,7 @@ static bool find_room(const struct job *job, enum tier tier, int64_t need)
 static bool reserve_tier(struct job *job, enum tier tier)
 {
     struct data_service *data = job->run->data;
-    int64_t need = tier == job->tier ? job->scratch_size : 0;
+    int64_t need = tier == job->tier ? job->scratch_size + job->extra_bytes : 0;
     for (int64_t u = 0; u < job->step->use_count; u++)
         if (job->bindings[u].pinned[tier])
             need += block_need(job->bindings[u].block, tier);
@@ -166,7 +207,7 @@ static bool reserve_tier(struct job *job, enum tier tier)
         if (job->bindings[u].pinned[tier])
             block_hold(job->bindings[u].block, tier);
     if (tier == job->tier) {
-        data_use(data, tier, job->scratch_size);
+        data_use(data, tier, job->scratch_size + job->extra_bytes);
         job->scratch_reserved = true;
     }
     if (tier == TIER_HOST)
@@ -197,6 +238,8 @@ bool job_admit(struct run *run)
         return false;
     struct job *job = run_job(run, run->admitted);
     if (job->state == JOB_NEW || job->state == JOB_RETIRED) {
+        if (waits_for_state(run, &run->plan->steps[run->admitted]))
+            return false;
         prepare(run, job);
         pin_tier(job, TIER_DEVICE);
         job->state = JOB_PINNED_DEVICE;
@@ -226,8 +269,9 @@ void job_release(struct job *job)
             if (job->bindings[u].pinned[tier])
                 block_unpin(job->bindings[u].block, tier);
     data_release(data, job->tier, job->scratch, job->scratch_size);
+    emission_release(job);
     if (job->scratch_reserved)
-        data_use(data, job->tier, -job->scratch_size);
+        data_use(data, job->tier, -job->scratch_size - job->extra_bytes);
     free(job->lane_taken);
     job->state = JOB_RETIRED;
 }

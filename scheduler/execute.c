@@ -1,6 +1,9 @@
 /* Calls filters. A chunk goes slice by slice, and each slice through every node of the stage while
  * it is in cache. This runs without the lock, on what the job has pinned. */
-#include "runtime/task.h"
+#include "runtime/plugin.h"
+#include "scheduler/course.h"
+#include "scheduler/crash.h"
+#include "scheduler/observe.h"
 #include "scheduler/run.h"
 
 #include <inttypes.h>
@@ -52,7 +55,7 @@ static weir_view slice_view(const struct chunk *chunk, int o, weir_region slice)
         view.data = job_partial(job, chunk->number, binding);
     if (operand->access == WEIR_HALO)
         slice = region_widen(slice, graph->nodes[operand->node].halo,
-                             graph->streams[operand->stream].description.rows);
+                             graph->streams[operand->stream].description.layout->rows);
     else if (operand->access != WEIR_SAME && operand->access != WEIR_ACCUMULATE)
         return view;
     if (!job->stage->divisible)
@@ -72,60 +75,136 @@ static weir_status record_lengths(struct job *job, const struct node *node, cons
         if (rows == task->outputs[output].rows)
             continue;
         if (!node->filter->outputs[output].shrinks || rows < 0 || rows > task->outputs[output].rows)
-            return weir_fail(WEIR_FAILED, "port '%s' cannot shrink to %" PRId64 " rows",
-                             node->filter->outputs[output].name, rows);
+            return weir_fail(WEIR_FAILED,
+                             "port '%s' cannot shrink to %" PRId64
+                             " rows (filter '%s', block %" PRId64 ")",
+                             node->filter->outputs[output].name, rows, node->name, task->index);
         job->bindings[outputs[output]].kept_rows = rows;
     }
     return WEIR_OK;
+}
+
+/* A state's life: `start` comes before the first call, which may be that of `finish`. */
+static weir_status call_with_state(struct job *job, const struct node *node, weir_task *task)
+{
+    const weir_filter *filter = node->filter;
+    const struct block *state = job->bindings[job->stage->state].block;
+    bool *ended =
+        node->is_source ? &job->run->course->ended[job->stage->first_node][task->partition] : NULL;
+    job->skipped = ended && *ended && !job->step->finishes;
+    if (job->skipped)
+        return WEIR_OK;
+    task->state = state->copies[TIER_HOST].data;
+    task->state_bytes = state->bytes;
+    weir_status status = WEIR_OK;
+    if (filter->start && job->uses[job->stage->state].part == 0)
+        status = filter->start(task);
+    if (status == WEIR_OK && task->failure == WEIR_OK && (job->step->finishes || !task->ended))
+        status = (job->step->finishes ? filter->finish : filter->cpu)(task);
+    if (ended)
+        *ended |= task->ended;
+    return status;
+}
+
+static weir_status launch(const struct run *run, const struct node *node, weir_task *task)
+{
+    struct device *device = run->data->device;
+    if (run->scheduler->traces)
+        observe_launch_begin(run->scheduler, node, task->index);
+    weir_status status = device->launch(device, node->filter, task);
+    weir_status launched = plugins_check_launch();
+    if (run->scheduler->traces)
+        observe_launch_end(run->scheduler);
+    return status == WEIR_OK ? launched : status;
+}
+
+static weir_status blame(const struct job *job, const struct node *node, struct suspect suspect,
+                         weir_status status)
+{
+    const char *message = weir_error_message()[0] ? weir_error_message() : "it gave no reason";
+    if (status == WEIR_BAD_INPUT && node->filter->locates_bad_input)
+        return status;
+    status = status == WEIR_BAD_INPUT ? status : WEIR_FAILED;
+    /* The agreement between ranks puts the rank before any WEIR_FAILED. */
+    if (status == WEIR_FAILED && job->run->data->session->resources.ranks > 1)
+        return weir_fail(status, "%s (filter '%s', %s %" PRId64 ")", message, suspect.name,
+                         suspect.unit, suspect.index);
+    return weir_fail(status, "%s (filter '%s', %s %" PRId64 ", rank %d)", message, suspect.name,
+                     suspect.unit, suspect.index, suspect.rank);
+}
+
+static weir_status call_filter(struct job *job, const struct node *node, weir_task *task)
+{
+    const struct step *step = job->step;
+    struct suspect suspect = {node->name, step->finishes ? "the finish of copy" : "block",
+                              step->finishes ? step->copy : step->index, task->rank,
+                              job->run->scheduler->options.crashed};
+    weir_status status = WEIR_OK;
+    error_clear();
+    crash_suspect = suspect;
+    if (job->tier == TIER_DEVICE)
+        status = launch(job->run, node, task);
+    else
+        status = node->has_state ? call_with_state(job, node, task) : node->filter->cpu(task);
+    crash_suspect.name = NULL;
+    status = task->failure != WEIR_OK ? task->failure : status;
+    return status == WEIR_OK ? WEIR_OK : blame(job, node, suspect, status);
 }
 
 static weir_status call_node(const struct chunk *chunk, const struct node *node, const int *wiring,
                              weir_region slice, weir_view *views)
 {
     struct job *job = chunk->job;
-    for (int c = 0; c < node->input_count + node->output_count; c++)
+    for (int c = 0; c < node_connections(node); c++)
         views[c] = slice_view(chunk, wiring[c], slice);
     weir_task task = {
         .params = node->params,
         .index = job->step->index,
+        .partition = job->step->copy,
+        .rank = job->run->data->session->resources.rank,
         .rows = slice,
         .inputs = views,
         .input_count = node->input_count,
+        .output_count = node->output_count,
         .outputs = views + node->input_count,
         .scratch = lane_memory(chunk),
+        .emitters = job->emitters,
+        .host = &emission_host,
+        .job = job,
     };
     const int *outputs = wiring + node->input_count;
     for (int output = 0; output < node->output_count; output++) {
         task.first[output] = job->uses[outputs[output]].part == 0;
         task.kept_rows[output] = task.outputs[output].rows;
     }
-
-    struct device *device = job->run->data->device;
-    weir_status status = job->tier == TIER_DEVICE ? device->launch(device, node->filter, &task)
-                                                  : node->filter->cpu(&task);
-    if (status == WEIR_OK)
-        status = record_lengths(job, node, outputs, &task);
-    /* A message about bad input names the place in that input, which says more than the block. */
-    if (status != WEIR_OK && status != WEIR_BAD_INPUT)
-        status = weir_fail(WEIR_FAILED, "%s (filter '%s', block %" PRId64 ")", weir_error_message(),
-                           node->filter->name, task.index);
-    return status;
+    weir_status status = call_filter(job, node, &task);
+    for (int output = 0; job->emitters && output < node->output_count; output++)
+        emitter_complete(&job->emitters[output]);
+    return status == WEIR_OK ? record_lengths(job, node, outputs, &task) : status;
 }
 
-static weir_status call_stage(const struct chunk *chunk, weir_region slice, weir_view *views)
+/* Adds each node's time to `seconds`, unless that is NULL. */
+static weir_status call_stage(const struct chunk *chunk, weir_region slice, weir_view *views,
+                              double *seconds)
 {
     const struct stage *stage = chunk->job->stage;
     const struct node *node = &chunk->job->run->graph->nodes[stage->first_node];
     const int *wiring = stage->wiring;
     weir_status status = WEIR_OK;
+    double start = seconds ? weir_now() : 0;
     for (int n = 0; n < stage->node_count && status == WEIR_OK; n++, node++) {
         status = call_node(chunk, node, wiring, slice, views);
-        wiring += node->input_count + node->output_count;
+        wiring += node_connections(node);
+        if (seconds) {
+            double end = weir_now();
+            seconds[n] += end - start;
+            start = end;
+        }
     }
     return status;
 }
 
-static weir_status execute_task(const struct chunk *chunk, weir_view *views)
+static weir_status execute_task(const struct chunk *chunk, weir_view *views, double *seconds)
 {
     const struct job *job = chunk->job;
     const struct stage *stage = job->stage;
@@ -134,7 +213,7 @@ static weir_status execute_task(const struct chunk *chunk, weir_view *views)
         memset(job_partial(job, chunk->number, &(struct binding){0}), 0,
                (size_t)stage->partial_bytes);
     if (!stage->divisible)
-        return call_stage(chunk, rows, views);
+        return call_stage(chunk, rows, views, seconds);
 
     int64_t first = rows.first_row + chunk->number * job->chunk_rows;
     int64_t end = weir_min(first + job->chunk_rows, rows.first_row + rows.rows);
@@ -142,13 +221,31 @@ static weir_status execute_task(const struct chunk *chunk, weir_view *views)
     weir_status status = WEIR_OK;
     while (first < end && status == WEIR_OK) {
         weir_region slice = {first, weir_min(most, end - first)};
-        status = call_stage(chunk, slice, views);
+        status = call_stage(chunk, slice, views, seconds);
         first += slice.rows;
     }
     return status;
 }
 
-weir_status chunk_execute(struct chunk *chunk)
+static weir_status execute_observed(const struct chunk *chunk, int worker, weir_view *views)
+{
+    const struct job *job = chunk->job;
+    double seconds[MOST_FUSED_NODES];
+    memset(seconds, 0, (size_t)job->stage->node_count * sizeof *seconds);
+    struct observed_chunk observed = {&job->run->graph->nodes[job->stage->first_node],
+                                      seconds,
+                                      job->stage->node_count,
+                                      job->step->index,
+                                      worker,
+                                      weir_now()};
+    weir_status status = execute_task(chunk, views, seconds);
+    observed.end = weir_now();
+    if (!job->skipped)
+        observe_chunk(job->run->scheduler, &observed);
+    return status;
+}
+
+weir_status chunk_execute(const struct chunk *chunk, int worker)
 {
     const struct job *job = chunk->job;
     if (job->step->kind == STEP_MERGE) {
@@ -158,9 +255,9 @@ weir_status chunk_execute(struct chunk *chunk)
     weir_view few[STACK_VIEWS];
     int count = job->stage->most_connections;
     weir_view *many = count > STACK_VIEWS ? weir_allocate(count, sizeof *many) : NULL;
-    double start = weir_now();
-    weir_status status = execute_task(chunk, many ? many : few);
-    chunk->seconds = weir_now() - start;
+    weir_status status = job->run->scheduler->traces && job->tier == TIER_HOST
+                             ? execute_observed(chunk, worker, many ? many : few)
+                             : execute_task(chunk, many ? many : few, NULL);
     free(many);
     return status;
 }

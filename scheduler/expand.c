@@ -2,12 +2,19 @@
  * rows that are not one run of one local block. */
 #include "scheduler/planner.h"
 
+#include "dataservice/array.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
+
+/* Yields the next item of one of the plan's lists, which keep their memory from round to round. */
+#define NEXT(items, count, room)                                                                   \
+    ((count) == (room) ? (void)((items) = weir_grow((items), (room)++, sizeof *(items)))           \
+                       : (void)0,                                                                  \
+     &(items)[(count)++])
 
 static int64_t add_slot(struct plan *plan, struct slot slot)
 {
-    *WEIR_APPEND(plan->slots, plan->slot_count) = slot;
+    *NEXT(plan->slots, plan->slot_count, plan->slot_room) = slot;
     return plan->slot_count - 1;
 }
 
@@ -16,16 +23,34 @@ static int64_t block_bytes(const struct graph_stream *stream, int64_t block)
     return weir_layout_block(stream->description.layout, block).rows * stream->row_bytes;
 }
 
+static bool is_local(const struct planner *planner, const struct graph_stream *stream,
+                     int64_t block)
+{
+    return stream->is_span || layout_is_local(stream->description.layout, block, planner->rank);
+}
+
 int64_t planner_slot(struct planner *planner, int stream, int64_t block)
 {
     struct plan *plan = planner->plan;
-    int64_t slot = map_find(&plan->slot_index, slot_key(stream, block));
-    if (slot < 0) {
-        int64_t bytes = block_bytes(&planner->graph->streams[stream], block);
-        slot = add_slot(plan, (struct slot){.stream = stream, .block = block, .bytes = bytes});
-        map_add(&plan->slot_index, slot_key(stream, block), slot);
+    int64_t number = map_find(&plan->slot_index, slot_key(stream, block));
+    if (number >= 0)
+        return number;
+
+    const struct graph_stream *source = &planner->graph->streams[stream];
+    struct slot slot = {.stream = stream, .block = block, .bytes = block_bytes(source, block)};
+    if (source->is_span && slot.bytes >= PAGE_BYTES)
+        slot.bytes += PAGE_BYTES; /* for its skew */
+    /* An earlier round may have begun a state or a sum. */
+    bool adds_up =
+        source->port && (source->port == &state_port || access_merges(source->port->access));
+    const struct block *begun = adds_up ? table_find(stream_blocks(source->handle), block) : NULL;
+    if (begun) {
+        slot.bytes = begun->bytes;
+        slot.parts = begun->parts;
     }
-    return slot;
+    number = add_slot(plan, slot);
+    map_add(&plan->slot_index, slot_key(stream, block), number);
+    return number;
 }
 
 /* Appends a step, and counts its reads and writes. */
@@ -35,7 +60,7 @@ static void add_step(struct planner *planner, struct step step, const struct use
     step.stage = planner->stage;
     step.first_use = plan->use_count;
     for (int64_t u = 0; u < step.use_count; u++) {
-        struct use *use = WEIR_APPEND(plan->uses, plan->use_count);
+        struct use *use = NEXT(plan->uses, plan->use_count, plan->use_room);
         *use = uses[u];
         if (use->slot == NO_SLOT)
             continue;
@@ -46,17 +71,18 @@ static void add_step(struct planner *planner, struct step step, const struct use
             use->part = slot->parts++;
         step.block_bytes += pool_size(slot->bytes);
     }
-    *WEIR_APPEND(plan->steps, plan->step_count) = step;
+    *NEXT(plan->steps, plan->step_count, plan->step_room) = step;
 }
 
 static void add_piece(struct planner *planner, int rank, struct address address)
 {
+    struct plan *plan = planner->plan;
     struct piece piece = {.rank = rank, .slot = NO_SLOT, .address = address};
     if (rank == planner->rank) {
         piece.slot = planner_slot(planner, (int)address.stream, address.block);
-        planner->plan->slots[piece.slot].reads++;
+        plan->slots[piece.slot].reads++;
     }
-    *WEIR_APPEND(planner->plan->pieces, planner->plan->piece_count) = piece;
+    *NEXT(plan->pieces, plan->piece_count, plan->piece_room) = piece;
 }
 
 /* Adds the gather of the pieces from `first_piece` on, and returns the slot that it fills. */
@@ -94,8 +120,8 @@ static int64_t gather_regions(struct planner *planner, int number, const weir_re
             int64_t block = layout_take(layout, &rest, &part);
             struct byte_range range = {part.first_row * stream->row_bytes,
                                        part.rows * stream->row_bytes};
-            bool local = layout_is_local(layout, block, planner->rank);
-            add_piece(planner, local ? planner->rank : layout->homes[block],
+            add_piece(planner,
+                      is_local(planner, stream, block) ? planner->rank : layout_home(layout, block),
                       (struct address){number, block, range});
         }
     }
@@ -106,12 +132,6 @@ static int64_t gather_regions(struct planner *planner, int number, const weir_re
 }
 
 /* An operand's regions for the task in hand. */
-struct reach {
-    int64_t first_region, region_count;
-    int64_t block;    /* the one that holds them all, or -1 */
-    weir_region part; /* then, their place in it */
-};
-
 static struct reach find_reach(struct planner *planner, const struct operand *operand,
                                int64_t index, struct use *use)
 {
@@ -120,11 +140,9 @@ static struct reach find_reach(struct planner *planner, const struct operand *op
     struct reach reach = {.first_region = planner->regions.count, .block = -1};
     weir_status status = node_regions(graph, node, operand->connection, index, &planner->regions);
     if (status != WEIR_OK)
-        planner->status =
-            weir_fail(status, "filter '%s': %s", node->filter->name, weir_error_message());
+        planner->status = weir_fail(status, "filter '%s': %s", node->name, weir_error_message());
     reach.region_count = planner->regions.count - reach.first_region;
 
-    *use = (struct use){.slot = NO_SLOT, .mode = operand->writes ? USE_WRITE : USE_READ};
     for (int64_t r = planner->regions.count - 1; r >= reach.first_region; r--) {
         use->rows.first_row = planner->regions.items[r].first_row;
         use->rows.rows += planner->regions.items[r].rows;
@@ -143,7 +161,7 @@ static void refuse_route(struct planner *planner, const struct operand *operand,
 {
     planner->status =
         weir_fail(WEIR_BAD_INPUT, "filter '%s': task %" PRId64 " must route port '%s' to %s",
-                  planner->graph->nodes[operand->node].filter->name, index,
+                  planner->graph->nodes[operand->node].name, index,
                   operand_port(planner->graph, operand)->name, rule);
 }
 
@@ -174,8 +192,7 @@ static void bind_input(struct planner *planner, const struct operand *operand, s
                        int64_t *spare, struct use *use)
 {
     const struct graph_stream *stream = &planner->graph->streams[operand->stream];
-    if (reach.block >= 0 &&
-        layout_is_local(stream->description.layout, reach.block, planner->rank)) {
+    if (reach.block >= 0 && is_local(planner, stream, reach.block)) {
         int64_t extra = pool_size(block_bytes(stream, reach.block)) -
                         pool_size(reach.part.rows * stream->row_bytes);
         if (extra <= *spare) {
@@ -190,40 +207,73 @@ static void bind_input(struct planner *planner, const struct operand *operand, s
                                    &planner->regions.items[reach.first_region], reach.region_count);
 }
 
-void planner_add_task(struct planner *planner, int64_t index)
+/* Emitted blocks are not planned, and a finish has no rows. */
+static bool has_regions(const struct operand *operand, const struct step *step)
+{
+    if (step->finishes)
+        return operand->access == WEIR_BROADCAST || operand->access == WEIR_REDUCE;
+    return !access_emits(operand->access);
+}
+
+static void add_call(struct planner *planner, struct step step)
 {
     const weir_graph *graph = planner->graph;
     const struct stage *stage = &planner->plan->stages[planner->stage];
-    struct use *uses = weir_allocate(stage->operand_count, sizeof *uses);
-    struct reach *reaches = weir_allocate(stage->operand_count, sizeof *reaches);
-    struct step step = {.kind = STEP_TASK,
-                        .index = index,
-                        .rows = weir_layout_block(graph->nodes[stage->first_node].tasks, index),
-                        .use_count = stage->operand_count};
-
-    int64_t spare = planner->limits.room / 2 - stage->lane_bytes - stage->partial_bytes;
+    struct use *uses = planner->uses;
+    struct reach *reaches = planner->reaches;
+    int64_t spare =
+        planner->limits.room / 2 - stage->lane_bytes - stage->partial_bytes - stage->emit_bytes;
     planner->regions.count = 0;
     for (int o = 0; o < stage->operand_count; o++) {
         const struct operand *operand = &stage->operands[o];
         const struct graph_stream *stream = &graph->streams[operand->stream];
-        reaches[o] = find_reach(planner, operand, index, &uses[o]);
+        uses[o] = (struct use){.slot = NO_SLOT, .mode = operand->writes ? USE_WRITE : USE_READ};
+        if (o == stage->state || !has_regions(operand, &step))
+            continue;
+        reaches[o] = find_reach(planner, operand, step.index, &uses[o]);
         bool whole = operand->writes && reaches[o].block >= 0;
         spare -= pool_size(whole ? block_bytes(stream, reaches[o].block)
                                  : uses[o].rows.rows * stream->row_bytes);
         if (operand->access == WEIR_ACCUMULATE && stage->divisible)
             step.rows = uses[o].rows;
+        else if (operand->access == WEIR_SAME)
+            uses[o].rows.first_row = step.rows.first_row; /* also if it is regrouped, or empty */
     }
     spare = weir_max(spare, 0);
     for (int o = 0; o < stage->operand_count; o++) {
         const struct operand *operand = &stage->operands[o];
-        if (!operand->writes)
+        if (o == stage->state)
+            uses[o].slot = planner_slot(planner, operand->stream, step.copy);
+        else if (!operand->writes && has_regions(operand, &step))
             bind_input(planner, operand, reaches[o], &spare, &uses[o]);
-        else if (!operand->fused)
-            bind_output(planner, operand, index, reaches[o], &uses[o]);
+        else if (!operand->fused && has_regions(operand, &step))
+            bind_output(planner, operand, step.index, reaches[o], &uses[o]);
     }
+    step.kind = STEP_TASK;
+    step.use_count = stage->operand_count;
     add_step(planner, step, uses);
-    free(uses);
-    free(reaches);
+}
+
+static const struct node *first_node(const struct planner *planner)
+{
+    return &planner->graph->nodes[planner->plan->stages[planner->stage].first_node];
+}
+
+void planner_add_task(struct planner *planner, int64_t index)
+{
+    const struct node *node = first_node(planner);
+    add_call(planner, (struct step){.index = index,
+                                    .copy = node_copy(node, index),
+                                    .rows = weir_layout_block(node->tasks, index)});
+}
+
+void planner_add_finish(struct planner *planner, int64_t copy)
+{
+    const weir_layout *tasks = first_node(planner)->tasks;
+    add_call(planner, (struct step){.finishes = true,
+                                    .index = tasks->blocks + copy,
+                                    .copy = copy,
+                                    .rows = {tasks->rows, 0}});
 }
 
 void planner_add_merge(struct planner *planner, int stream, int64_t block, int peer)

@@ -4,23 +4,14 @@
 
 #include <string.h>
 
-enum {
-    MOST_FUSED_NODES = 64
-};
-
-static int connection_count(const struct node *node)
-{
-    return node->input_count + node->output_count;
-}
-
 static bool can_fuse(const struct node *node)
 {
-    for (int c = 0; c < connection_count(node); c++) {
+    for (int c = 0; c < node_connections(node); c++) {
         weir_access access = node_port(node, c)->access;
         if (access == WEIR_BLOCK || access == WEIR_REGIONS || access == WEIR_ACCUMULATE)
             return false;
     }
-    return node->filter->divisible;
+    return node->divisible;
 }
 
 static bool by_index(weir_access access)
@@ -33,17 +24,22 @@ static bool follows_by_index(const weir_graph *graph, const struct node *node, i
 {
     for (int input = 0; input < node->input_count; input++) {
         const struct graph_stream *stream = &graph->streams[node->streams[input]];
+        weir_access access = node_port(node, input)->access;
         if (stream->producer >= first_node &&
-            !(by_index(stream->port->access) && by_index(node_port(node, input)->access)))
+            !(by_index(stream->port->access) && by_index(access) &&
+              (access == WEIR_BLOCK || layout_same_cut(stream->description.layout, node->tasks))))
             return false;
     }
     return layout_equal(node->tasks, graph->nodes[first_node].tasks);
 }
 
-static int find_shared_operand(const struct stage *stage, int stream, weir_access access)
+static int find_shared_operand(const weir_graph *graph, const struct stage *stage, int stream,
+                               weir_access access)
 {
+    /* A regrouped input, which is operand 0, has other rows than the stream has in that place. */
+    int first = node_regroups(&graph->nodes[stage->first_node], 0);
     if (access == WEIR_SAME || access == WEIR_BROADCAST)
-        for (int o = 0; o < stage->operand_count; o++)
+        for (int o = first; o < stage->operand_count; o++)
             if (stage->operands[o].stream == stream && stage->operands[o].access == access)
                 return o;
     return -1;
@@ -54,14 +50,14 @@ static int64_t added_bytes(const weir_graph *graph, const struct stage *stage,
                            const struct node *node)
 {
     int64_t bytes = weir_max(node->scratch_bytes, node->gpu_scratch_bytes);
-    for (int c = 0; c < connection_count(node); c++) {
+    for (int c = 0; c < node_connections(node); c++) {
         const struct graph_stream *stream = &graph->streams[node->streams[c]];
         weir_access access = node_port(node, c)->access;
-        if (find_shared_operand(stage, node->streams[c], access) >= 0)
+        if (find_shared_operand(graph, stage, node->streams[c], access) >= 0)
             continue;
         int64_t rows = node->tasks->most_rows + (access == WEIR_HALO ? 2 * node->halo : 0);
         if (access == WEIR_BROADCAST || access == WEIR_REDUCE)
-            rows = stream->description.rows * (access == WEIR_REDUCE ? 2 : 1);
+            rows = stream->description.layout->rows * (access == WEIR_REDUCE ? 2 : 1);
         bytes += pool_size(rows * stream->row_bytes);
     }
     return bytes;
@@ -70,8 +66,8 @@ static int64_t added_bytes(const weir_graph *graph, const struct stage *stage,
 static bool may_join(const weir_graph *graph, const struct stage *stage, const struct node *node)
 {
     return can_fuse(&graph->nodes[stage->first_node]) && can_fuse(node) &&
-           stage->node_count < MOST_FUSED_NODES &&
-           stage->runs_on_gpu == (node->filter->cuda != NULL) &&
+           stage->node_count < MOST_FUSED_NODES && !routing_regroups(node->routing) &&
+           stage->runs_on_gpu == node->runs_on_gpu &&
            (stage->grain % node->grain == 0 || node->grain % stage->grain == 0) &&
            follows_by_index(graph, node, stage->first_node);
 }
@@ -80,18 +76,19 @@ static void add_node(const weir_graph *graph, struct stage *stage, int number)
 {
     const struct node *node = &graph->nodes[number];
     stage->node_count++;
-    stage->divisible = node->filter->divisible;
-    stage->runs_on_gpu = node->filter->cuda != NULL;
+    stage->divisible = node->divisible;
+    stage->runs_on_gpu = node->runs_on_gpu;
+    stage->needs_gpu |= node->needs_gpu;
     stage->grain = weir_max(stage->grain, node->grain);
-    stage->most_connections = (int)weir_max(stage->most_connections, connection_count(node));
+    stage->most_connections = (int)weir_max(stage->most_connections, node_connections(node));
     int64_t asked[TIERS] = {node->scratch_bytes, node->gpu_scratch_bytes};
     for (int tier = 0; tier < TIERS; tier++)
         stage->scratch_bytes[tier] =
             weir_max(stage->scratch_bytes[tier], weir_round_up(asked[tier], LINE_BYTES));
 
-    for (int c = 0; c < connection_count(node); c++) {
+    for (int c = 0; c < node_connections(node); c++) {
         const weir_port *port = node_port(node, c);
-        int operand = find_shared_operand(stage, node->streams[c], port->access);
+        int operand = find_shared_operand(graph, stage, node->streams[c], port->access);
         if (operand < 0) {
             operand = stage->operand_count;
             *WEIR_APPEND(stage->operands, stage->operand_count) = (struct operand){
@@ -99,9 +96,16 @@ static void add_node(const weir_graph *graph, struct stage *stage, int number)
                 .overwrites = -1};
         }
         *WEIR_APPEND(stage->wiring, stage->wiring_count) = operand;
-        if (port->shrinks)
-            stage->runs_on_gpu = false; /* the host would have to wait for the length */
     }
+    stage->state = node->has_state ? stage->operand_count : -1;
+    if (node->has_state)
+        *WEIR_APPEND(stage->operands, stage->operand_count) =
+            (struct operand){node->streams[node_connections(node)],
+                             number,
+                             node_connections(node),
+                             state_port.access,
+                             .writes = true,
+                             .overwrites = -1};
 }
 
 /* The operand that an output may overwrite: it must be read nowhere else in that node, and by no
@@ -113,7 +117,7 @@ static int find_overwritten(const weir_graph *graph, const struct stage *stage,
     const struct node *node = &graph->nodes[output->node];
     const int *wiring = stage->wiring;
     for (int n = stage->first_node; n < output->node; n++)
-        wiring += connection_count(&graph->nodes[n]);
+        wiring += node_connections(&graph->nodes[n]);
 
     int found = -1;
     for (int input = 0; name && input < node->input_count && found < 0; input++)
@@ -147,6 +151,7 @@ static void finish_stage(const weir_graph *graph, struct stage *stage, int64_t c
 {
     int end_node = stage->first_node + stage->node_count;
     int64_t row_bytes = 0;
+    int64_t staging_bytes = 0;
     for (int o = 0; o < stage->operand_count; o++) {
         struct operand *operand = &stage->operands[o];
         const struct graph_stream *stream = &graph->streams[operand->stream];
@@ -159,6 +164,12 @@ static void finish_stage(const weir_graph *graph, struct stage *stage, int64_t c
         if (operand->access == WEIR_REDUCE)
             stage->partial_bytes +=
                 weir_round_up(stream->description.rows * stream->row_bytes, LINE_BYTES);
+        if (access_emits(operand->access)) {
+            struct emitter emitter = emitter_for(stream);
+            staging_bytes += emitter_staging_bytes(&emitter);
+            stage->emit_bytes +=
+                pool_size(emitter.most_rows * emitter.row_bytes) + emitter_copy_bytes(&emitter);
+        }
     }
     stage->slice_rows = INT64_MAX;
     if (stage->node_count > 1) {
@@ -166,8 +177,8 @@ static void finish_stage(const weir_graph *graph, struct stage *stage, int64_t c
         int64_t most_rows = graph->nodes[stage->first_node].tasks->most_rows;
         stage->slice_rows = weir_clamp(most_rows, 1, grains * stage->grain);
     }
-    stage->lane_bytes =
-        stage->scratch_bytes[TIER_HOST] + fused_bytes(stage, graph, stage->slice_rows);
+    stage->lane_bytes = stage->scratch_bytes[TIER_HOST] + staging_bytes +
+                        fused_bytes(stage, graph, stage->slice_rows);
 }
 
 void plan_stages(struct plan *plan, const weir_graph *graph, struct plan_limits limits)
@@ -180,7 +191,7 @@ void plan_stages(struct plan *plan, const weir_graph *graph, struct plan_limits 
         const struct node *node = &graph->nodes[n];
         bool in_band = follows_by_index(graph, node, band_first_node);
         /* Half the room, so that the next task's inputs can load while this one runs. */
-        bool joins = stage && in_band && may_join(graph, stage, node) &&
+        bool joins = limits.fuses && stage && in_band && may_join(graph, stage, node) &&
                      stage_bytes + added_bytes(graph, stage, node) <= limits.room / 2;
         if (!in_band) {
             band++;

@@ -36,7 +36,8 @@ static bool starts_from_zeros(const struct job *job, int64_t u)
     if (job->uses[u].part > 0 || job->step->kind == STEP_MERGE)
         return job->uses[u].part == 0;
     const weir_port *port = operand_port(job->run->graph, &job->stage->operands[u]);
-    return port->access == WEIR_REDUCE || (port->access == WEIR_ACCUMULATE && !port->sets_first);
+    return port == &state_port || port->access == WEIR_REDUCE ||
+           (port->access == WEIR_ACCUMULATE && !port->sets_first);
 }
 
 /* The input whose buffer an output can take: this job is all that is left of its life. */
@@ -47,7 +48,7 @@ static struct block *find_donor(const struct job *job, int64_t u)
         return NULL;
     struct block *donor = job->bindings[input].block;
     const struct block *block = job->bindings[u].block;
-    if (!donor || donor->references > 1 || donor->bytes != block->bytes)
+    if (!donor || donor->references > 1 || donor->skew > 0 || donor->bytes != block->bytes)
         return NULL;
     const struct slot_state *slot = &job->run->slots[job->uses[input].slot];
     const struct copy *copy = &donor->copies[job->tier];
@@ -86,6 +87,9 @@ static void set_view(struct job *job, int64_t u)
     view->rows = use->rows.rows;
     view->cols = stream->description.cols;
     view->row_bytes = stream->row_bytes;
+    view->type = stream->description.type;
+    if (access_emits(job->stage->operands[u].access))
+        view->rows = stream->description.layout->most_rows;
     if (binding->block && stream->port && stream->port->shrinks)
         view->rows = binding->block->bytes / stream->row_bytes;
     binding->kept_rows = view->rows;
@@ -136,13 +140,15 @@ static weir_status start(struct job *job)
         status = bind_uses(job, true);
     if (status == WEIR_OK && job->scratch_size > 0)
         status = lay_out_scratch(job);
+    if (status == WEIR_OK && job->step->kind == STEP_TASK && job->stage->emit_bytes > 0)
+        status = emission_start(job);
     if (status != WEIR_OK)
         return status;
 
     job->state = JOB_RUNNING;
     if (job->tier == TIER_DEVICE) {
         job->state = JOB_FINISHED; /* queued, which is all that later steps need */
-        return chunk_execute(&(struct chunk){.job = job});
+        return chunk_execute(&(struct chunk){.job = job}, 0);
     }
     job->run->offered += job->lanes;
     return WEIR_OK;
@@ -176,18 +182,20 @@ static weir_status publish(struct job *job, int64_t u)
 static weir_status retire(struct job *job)
 {
     struct run *run = job->run;
-    for (int64_t u = 0; u < job->step->use_count; u++) {
-        bool wrote = job->bindings[u].block && job->uses[u].mode != USE_READ;
-        weir_status status = wrote ? publish(job, u) : WEIR_OK;
-        if (status != WEIR_OK)
-            return status;
-    }
+    weir_status status = job->emitters ? emission_finish(job) : WEIR_OK;
+    for (int64_t u = 0; u < job->step->use_count && status == WEIR_OK; u++)
+        if (job->bindings[u].block && job->uses[u].mode != USE_READ)
+            status = publish(job, u);
+    if (status != WEIR_OK)
+        return status;
     job_release(job);
     for (int64_t u = 0; u < job->step->use_count; u++)
         if (job->bindings[u].block)
             run_settle_slot(run, job->uses[u].slot, job->uses[u].mode == USE_READ);
-    if (job->step->kind == STEP_TASK)
+    if (job->step->kind == STEP_TASK && !job->skipped) {
         run->scheduler->tasks[job->tier] += job->stage->node_count;
+        run->stages[job->step->stage].tasks++;
+    }
     run->working -= job->step->kind != STEP_GATHER;
     run->fresh_bytes -= job->fresh_bytes;
     run->changed = true;

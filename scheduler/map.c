@@ -9,7 +9,9 @@
 static struct map_entry *probe(const struct map *map, struct key key)
 {
     uint64_t mask = (uint64_t)map->capacity - 1;
-    uint64_t place = weir_hash(&key, sizeof key, 0) & mask;
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    uint64_t mixed = (((uint64_t)key.a * odd + (uint64_t)key.c) * odd + (uint64_t)key.b) * odd;
+    uint64_t place = mixed >> 32 & mask;
     while (map->entries[place].value && memcmp(&map->entries[place].key, &key, sizeof key) != 0)
         place = (place + 1) & mask;
     return &map->entries[place];
@@ -33,6 +35,13 @@ void map_add(struct map *map, struct key key, int64_t value)
     }
     *probe(map, key) = (struct map_entry){key, value + 1};
     map->count++;
+}
+
+void map_clear(struct map *map)
+{
+    if (map->count > 0)
+        memset(map->entries, 0, (size_t)map->capacity * sizeof *map->entries);
+    map->count = 0;
 }
 
 void map_destroy(struct map *map)

@@ -22,6 +22,7 @@ int64_t map_find(const struct map *map, struct key key);
 /* The key must be new. */
 void map_add(struct map *map, struct key key, int64_t value);
 
+void map_clear(struct map *map); /* keeps the memory */
 void map_destroy(struct map *map);
 
 #endif

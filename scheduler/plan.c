@@ -1,5 +1,6 @@
 /* Lists a rank's steps in the order that all ranks share, and tells each peer what this rank will
  * bring it and ask of it. No rank expands another's tasks. */
+#include "dataservice/array.h"
 #include "runtime/transport.h"
 #include "scheduler/planner.h"
 
@@ -52,16 +53,21 @@ static struct notes exchange(const struct planner *planner, struct notes notes)
     return incoming;
 }
 
+static bool has_partial(const struct planner *planner, int stream, int64_t block)
+{
+    return map_find(&planner->plan->slot_index, slot_key(stream, block)) >= 0 ||
+           table_find(stream_blocks(planner->graph->streams[stream].handle), block);
+}
+
 /* Each rank has added to a partial of its own. The homes now take those in. */
 static void close_accumulation(struct planner *planner, int stream)
 {
     const weir_layout *layout = planner->graph->streams[stream].description.layout;
-    const struct map *slots = &planner->plan->slot_index;
     struct notes partials = {0};
     for (int64_t block = 0; block < layout->blocks; block++)
-        if (layout->homes[block] != planner->rank && map_find(slots, slot_key(stream, block)) >= 0)
+        if (!layout_is_local(layout, block, planner->rank) && has_partial(planner, stream, block))
             *WEIR_APPEND(partials.items, partials.count) =
-                (struct note){layout->homes[block], {block}};
+                (struct note){layout_home(layout, block), {block}};
     partials = exchange(planner, partials);
     for (int64_t p = 0; p < partials.count; p++)
         if (weir_layout_block(layout, partials.items[p].words[0]).rows > 0)
@@ -69,27 +75,35 @@ static void close_accumulation(struct planner *planner, int stream)
     free(partials.items);
 
     for (int64_t block = 0; block < layout->blocks; block++)
-        if (layout->homes[block] == planner->rank && map_find(slots, slot_key(stream, block)) < 0)
+        if (layout_is_local(layout, block, planner->rank) && !has_partial(planner, stream, block))
             planner_add_merge(planner, stream, block, planner->rank);
 }
 
-static void expand_band(struct planner *planner, int first_stage, int end_stage)
+static void close_band(struct planner *planner, const struct band *band)
 {
-    const struct stage *stages = planner->plan->stages;
-    const weir_layout *tasks = planner->graph->nodes[stages[first_stage].first_node].tasks;
-    for (int64_t index = 0; index < tasks->blocks && planner->status == WEIR_OK; index++) {
-        if (tasks->homes[index] != planner->rank)
-            continue;
-        for (planner->stage = first_stage; planner->stage < end_stage; planner->stage++)
-            planner_add_task(planner, index);
-    }
-    for (planner->stage = first_stage; planner->stage < end_stage; planner->stage++) {
-        const struct stage *stage = &stages[planner->stage];
+    for (planner->stage = band->first_stage; planner->stage < band->end_stage; planner->stage++) {
+        const struct stage *stage = &planner->plan->stages[planner->stage];
+        const struct node *node = &planner->graph->nodes[stage->first_node];
+        for (int64_t copy = 0; node->filter->finish && copy < node->copies; copy++)
+            if (node_copy_home(node, copy) == planner->rank)
+                planner_add_finish(planner, copy);
         for (int o = 0; o < stage->operand_count; o++)
-            if (stage->operands[o].access == WEIR_ACCUMULATE ||
-                stage->operands[o].access == WEIR_REDUCE)
+            if (access_merges(stage->operands[o].access))
                 close_accumulation(planner, stage->operands[o].stream);
     }
+}
+
+static void expand_leg(struct planner *planner, struct leg leg)
+{
+    const struct band *band = leg.band;
+    for (int64_t index = leg.first; index < leg.end && planner->status == WEIR_OK; index++) {
+        if (layout_home(band->tasks, index) != planner->rank)
+            continue;
+        for (planner->stage = band->first_stage; planner->stage < band->end_stage; planner->stage++)
+            planner_add_task(planner, index);
+    }
+    if (leg.closes)
+        close_band(planner, band);
 }
 
 /* Tells each home how much of which block will be asked for, so that it knows when to let go. */
@@ -153,18 +167,6 @@ static int64_t plan_bytes(const struct plan *plan)
     return (int64_t)bytes;
 }
 
-int64_t plan_expected_bytes(const weir_graph *graph)
-{
-    const size_t block_bytes =
-        sizeof(struct slot) + sizeof(struct block) + 2 * sizeof(struct map_entry);
-    size_t bytes = 0;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        bytes += (size_t)node->tasks->blocks *
-                 (sizeof(struct step) + block_bytes +
-                  (size_t)(node->input_count + node->output_count) * sizeof(struct use));
-    return (int64_t)bytes / graph->session->resources.ranks;
-}
-
 static void measure(const struct planner *planner)
 {
     struct plan *plan = planner->plan;
@@ -173,7 +175,8 @@ static void measure(const struct planner *planner)
         const struct step *step = &plan->steps[s];
         const struct stage *stage = &plan->stages[step->stage];
         int64_t scratch = step->kind == STEP_TASK ? stage->lane_bytes + stage->partial_bytes : 0;
-        int64_t room = step->block_bytes + (scratch > 0 ? pool_size(scratch) : 0);
+        int64_t room = step->block_bytes + (scratch > 0 ? pool_size(scratch) : 0) +
+                       (step->kind == STEP_TASK ? stage->emit_bytes : 0);
         sizes[step->stage] = weir_max(sizes[step->stage], room);
     }
     sizes[plan->stage_count] = plan_bytes(plan);
@@ -189,20 +192,34 @@ static void measure(const struct planner *planner)
     free(sizes);
 }
 
-weir_status plan_create(const weir_graph *graph, struct plan_limits limits, struct plan **made)
+static void clear_steps(struct plan *plan)
 {
-    const weir_resources *resources = &graph->session->resources;
-    struct plan *plan = weir_allocate(1, sizeof *plan);
-    struct planner planner = {plan, graph, limits, resources->rank, resources->ranks};
-    plan_stages(plan, graph, limits);
+    map_clear(&plan->slot_index);
+    plan->slot_count = 0;
+    plan->use_count = 0;
+    plan->piece_count = 0;
+    plan->step_count = 0;
+    plan->least_room = 0;
+}
+
+weir_status plan_round(struct plan *plan, struct course *course, struct plan_limits limits)
+{
+    const weir_resources *resources = &course->graph->session->resources;
+    struct planner planner = {plan, course->graph, limits, resources->rank, resources->ranks};
+    int64_t most_operands = 0;
+    for (int s = 0; s < plan->stage_count; s++)
+        most_operands = weir_max(most_operands, plan->stages[s].operand_count);
+    planner.uses = weir_allocate(most_operands, sizeof *planner.uses);
+    planner.reaches = weir_allocate(most_operands, sizeof *planner.reaches);
+    clear_steps(plan);
 
     /* A peer reads in a stage at about the time that this rank is in the same band. */
     int64_t *stage_ends = weir_allocate(plan->stage_count, sizeof *stage_ends);
-    for (int first = 0, end = 0; first < plan->stage_count; first = end) {
-        while (end < plan->stage_count && plan->stages[end].band == plan->stages[first].band)
-            end++;
-        expand_band(&planner, first, end);
-        for (int s = first; s < end; s++)
+    planner.status = course_next_round(course);
+    for (int64_t l = 0; l < course->leg_count; l++) {
+        const struct band *band = course->legs[l].band;
+        expand_leg(&planner, course->legs[l]);
+        for (int s = band->first_stage; s < band->end_stage; s++)
             stage_ends[s] = plan->step_count;
     }
     subscribe(&planner, stage_ends);
@@ -210,7 +227,8 @@ weir_status plan_create(const weir_graph *graph, struct plan_limits limits, stru
     measure(&planner);
     free(stage_ends);
     free(planner.regions.items);
-    *made = plan;
+    free(planner.uses);
+    free(planner.reaches);
     return planner.status;
 }
 

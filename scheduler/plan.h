@@ -1,12 +1,15 @@
 /* A plan is one rank's share of a graph, as a list of steps. It names nodes and streams by number
- * and holds no parameters or blocks, so it serves every graph with the same hash.
+ * and holds no parameters or blocks, so it serves every graph with the same hash. A graph that
+ * takes several rounds keeps its stages, and has the steps listed again for each round.
  *
- * All ranks list their steps in one topological order: by band, then task index, then stage. */
+ * All ranks list their steps in one topological order: by pass, band, lane, task index and stage.
+ */
 #ifndef WEIR_SCHEDULER_PLAN_H
 #define WEIR_SCHEDULER_PLAN_H
 
 #include "dataservice/protocol.h"
 #include "runtime/graph.h"
+#include "runtime/task.h"
 #include "scheduler/map.h"
 
 /* A stream as a stage touches it. Connections that see the same rows share one operand. */
@@ -19,6 +22,10 @@ struct operand {
     int overwrites; /* the operand whose buffer it may take, or -1 */
 };
 
+enum {
+    MOST_FUSED_NODES = 64
+};
+
 /* Consecutive nodes that run as one: each slice passes through all of them. */
 struct stage {
     int first_node, node_count;
@@ -29,7 +36,9 @@ struct stage {
     int wiring_count;
     int most_connections; /* of one node */
     bool divisible;
-    bool runs_on_gpu;
+    bool runs_on_gpu, needs_gpu;
+    int state;          /* the operand, or -1 */
+    int64_t emit_bytes; /* for the blocks that a task is emitting */
     int64_t grain;
     int64_t slice_rows;
     int64_t lane_bytes;           /* what each CPU worker needs: scratch, then the fused slices */
@@ -86,7 +95,8 @@ enum step_kind {
 struct step {
     enum step_kind kind;
     int stage;
-    int64_t index;
+    bool finishes; /* the call of `finish` for a copy, whose index follows those of the tasks */
+    int64_t index, copy;
     weir_region rows;
     int64_t first_use, use_count;
     int64_t first_piece, piece_count;
@@ -106,6 +116,7 @@ struct plan {
     int64_t piece_count;
     struct step *steps;
     int64_t step_count;
+    int64_t slot_room, use_room, piece_room, step_room;
 
     /* These three are the largest over the ranks, so all ranks decide alike by them. */
     int64_t bytes;      /* of the plan itself */
@@ -117,6 +128,7 @@ struct plan {
 struct plan_limits {
     int64_t room;        /* the smaller of the tiers' budgets; the same on all ranks */
     int64_t cache_bytes; /* one core's L2 */
+    bool fuses;
 };
 
 /* Fuses the graph's nodes into the plan's stages. */
@@ -125,12 +137,18 @@ void plan_stages(struct plan *plan, const weir_graph *graph, struct plan_limits 
 /* The scratch of a task that runs on the device, where fused streams are whole blocks. */
 int64_t stage_device_bytes(const struct stage *stage, const weir_graph *graph, int64_t rows);
 
-/* About what a rank's plan will take, without making it. The same on all ranks. */
-int64_t plan_expected_bytes(const weir_graph *graph);
+struct course;
 
-/* Collective; all ranks must be known to be coming. Sets `made` on failure too. */
-weir_status plan_create(const weir_graph *graph, struct plan_limits limits, struct plan **made);
-void plan_destroy(struct plan *plan);
+/* Collective; all ranks must be known to be coming. Replaces the plan's steps by those of the
+ * course's next round. */
+weir_status plan_round(struct plan *plan, struct course *course, struct plan_limits limits);
+void plan_destroy(struct plan *plan); /* takes NULL */
+
+/* An emitter for a stream, without its memory. */
+struct emitter emitter_for(const struct graph_stream *stream);
+
+/* A block with at most this much is copied out of an emitter's buffer, which is then used again. */
+int64_t emitter_copy_bytes(const struct emitter *emitter);
 
 static inline struct key slot_key(int64_t stream, int64_t block)
 {

@@ -2,6 +2,8 @@
 #include "scheduler/run.h"
 
 #include "dataservice/array.h"
+#include "scheduler/course.h"
+#include "scheduler/observe.h"
 
 #include <stdlib.h>
 
@@ -9,6 +11,9 @@ enum {
     LEAST_WINDOW = 48,
     WINDOW_PER_WORKER = 4,
 };
+
+static const double batch_seconds = 20e-6;
+static const double observe_seconds = 4e-3;
 
 void run_foresee(const struct run *run, int64_t number, int64_t next_use)
 {
@@ -46,26 +51,43 @@ static void count_served(void *context, struct address address)
     run_settle_slot(run, slot, 0);
 }
 
+static bool outlives_round(const struct run *run, const struct slot *slot)
+{
+    const weir_layout *layout = run->graph->streams[slot->stream].description.layout;
+    if (run->course)
+        return course_needs(run->course, slot->stream, slot->block);
+    return graph_keeps(run->graph, slot->stream) &&
+           layout_is_local(layout, slot->block, run->data->session->resources.rank);
+}
+
 static void bind_slot(struct run *run, int64_t number)
 {
     const struct slot *slot = &run->plan->slots[number];
-    const struct graph_stream *stream =
-        slot->stream >= 0 ? &run->graph->streams[slot->stream] : NULL;
-    struct array *array = stream ? stream->handle->array : NULL;
-    struct block *block = NULL;
-    if (array && stream->producer < 0) {
-        block = block_retain(array->blocks[slot->block]);
-    } else {
+    weir_stream *stream = slot->stream >= 0 ? run->graph->streams[slot->stream].handle : NULL;
+    struct block *block = stream ? stream_block(stream, slot->block) : NULL;
+    if (!block) {
         block = block_create(run->data, slot->bytes, slot->parts);
-        int rank = run->data->session->resources.rank;
-        if (array && stream->description.layout->homes[slot->block] == rank)
-            array->blocks[slot->block] = block_retain(block);
+        if (stream && outlives_round(run, slot))
+            table_add(stream_blocks(stream), slot->block, block_retain(block));
     }
+    block->parts = weir_max(block->parts, slot->parts);
     run->slots[number] = (struct slot_state){block, slot->reads, slot->remote_bytes};
     run_foresee(run, number, slot->first_use);
 }
 
-struct run *run_create(weir_graph *graph, const struct plan *plan)
+/* An array that only the graph still holds goes block by block, as its readers finish. */
+static void let_go(const weir_graph *graph, const struct course *course)
+{
+    if (course) {
+        course_drop_blocks(course);
+        return;
+    }
+    for (int s = 0; s < graph->stream_count; s++)
+        if (graph->streams[s].producer < 0 && graph->streams[s].handle->references == 1)
+            table_sift(stream_blocks(graph->streams[s].handle), NULL, NULL);
+}
+
+struct run *run_create(weir_graph *graph, const struct plan *plan, struct course *course)
 {
     weir_session *session = graph->session;
     int64_t window =
@@ -76,23 +98,16 @@ struct run *run_create(weir_graph *graph, const struct plan *plan)
     run->graph = graph;
     run->plan = plan;
     run->slots = weir_allocate(plan->slot_count, sizeof *run->slots);
+    run->course = course;
+    run->stages = weir_allocate(plan->stage_count, sizeof *run->stages);
     run->window = weir_clamp(plan->step_count, 1, window);
     run->jobs = weir_allocate(run->window, sizeof *run->jobs);
     run->changed = true;
     run->scheduler->use_base -= 2 * plan->step_count + 1;
 
-    for (int s = 0; s < graph->stream_count; s++)
-        if (graph_keeps(graph, s))
-            array_attach(graph->streams[s].handle);
     for (int64_t slot = 0; slot < plan->slot_count; slot++)
         bind_slot(run, slot);
-    /* An array that only the graph still holds now goes block by block, as its readers finish. */
-    for (int s = 0; s < graph->stream_count; s++) {
-        if (graph->streams[s].producer < 0) {
-            weir_stream_release(graph->streams[s].handle);
-            graph->streams[s].handle = NULL;
-        }
-    }
+    let_go(graph, course);
     protocol_publish(run->data->protocol, (struct catalogue){find_block, count_served, run});
     return run;
 }
@@ -108,6 +123,7 @@ void run_destroy(struct run *run)
         block_release(run->slots[slot].block);
     free(run->jobs);
     free(run->slots);
+    free(run->stages);
     free(run);
 }
 
@@ -133,10 +149,9 @@ static void advance_jobs(struct run *run)
     }
 }
 
-static struct job *job_with_chunk(const struct run *run)
+static struct job *job_with_chunk(const struct run *run, int64_t first)
 {
-    for (int64_t step = run->oldest; step < run->admitted && run->data->failure == WEIR_OK;
-         step++) {
+    for (int64_t step = first; step < run->admitted && run->data->failure == WEIR_OK; step++) {
         struct job *job = run_job(run, step);
         if (job->state == JOB_RUNNING && job->chunks_taken < job->chunks &&
             job->outstanding < job->lanes)
@@ -158,7 +173,7 @@ bool run_advance(struct run *run)
     protocol_flush(data->protocol);
 
     if (run->chunks_out == 0 && !run_is_over(run) && data_activity(data) == ACTIVITY_NONE &&
-        !job_with_chunk(run))
+        !job_with_chunk(run, run->oldest))
         data_fail(data, weir_fail(WEIR_FAILED, "the run cannot go on; this is a fault in Weir"));
     if (data->failure != WEIR_OK && !run->drained)
         drain(run);
@@ -170,33 +185,74 @@ bool run_is_over(const struct run *run)
     return run->oldest == run->plan->step_count || (run->drained && run->chunks_out == 0);
 }
 
-bool run_take_chunk(struct run *run, struct chunk *chunk)
+static struct chunk take_chunk(struct job *job)
 {
-    struct job *job = job_with_chunk(run);
-    if (!job)
-        return false;
     int lane = 0;
     if (job->lane_taken) {
         while (job->lane_taken[lane])
             lane++;
         job->lane_taken[lane] = true;
     }
-    *chunk = (struct chunk){.job = job, .number = job->chunks_taken++, .lane = lane};
     job->outstanding++;
-    run->chunks_out++;
-    return true;
+    job->run->chunks_out++;
+    return (struct chunk){.job = job, .number = job->chunks_taken++, .lane = lane};
 }
 
-void run_finish_chunk(struct run *run, const struct chunk *chunk, weir_status status)
+static double expected_seconds(const struct job *job)
 {
-    struct job *job = chunk->job;
-    data_fail(run->data, status);
-    run->scheduler->compute_seconds += chunk->seconds;
-    run->chunks_out--;
-    if (job->lane_taken)
-        job->lane_taken[chunk->lane] = false;
-    if (--job->outstanding == 0 && job->chunks_taken == job->chunks) {
-        job->state = JOB_FINISHED;
-        run->changed = true;
+    const struct stage_state *stage = &job->run->stages[job->step->stage];
+    return stage->chunks > 0 ? stage->seconds / (double)stage->chunks : batch_seconds;
+}
+
+bool run_take_batch(struct run *run, struct batch *batch)
+{
+    double seconds = 0;
+    batch->count = 0;
+    for (struct job *job = job_with_chunk(run, run->oldest);
+         job && batch->count < MOST_BATCHED_CHUNKS;
+         job = job_with_chunk(run, job->step - run->plan->steps)) {
+        seconds += expected_seconds(job);
+        if (batch->count > 0 && seconds > batch_seconds)
+            break;
+        batch->chunks[batch->count++] = take_chunk(job);
     }
+    run->offered -= weir_clamp(batch->count - 1, 0, run->offered);
+    return batch->count > 0;
+}
+
+void run_finish_batch(struct run *run, const struct batch *batch, weir_status status)
+{
+    double seconds = batch->end - batch->start;
+    data_fail(run->data, status);
+    run->scheduler->compute_seconds += seconds;
+    run->chunks_out -= batch->count;
+    for (const struct chunk *chunk = batch->chunks; chunk < batch->chunks + batch->count; chunk++) {
+        struct job *job = chunk->job;
+        run->stages[job->step->stage].chunks++;
+        run->stages[job->step->stage].seconds += seconds / batch->count;
+        if (job->lane_taken)
+            job->lane_taken[chunk->lane] = false;
+        if (--job->outstanding == 0 && job->chunks_taken == job->chunks) {
+            job->state = JOB_FINISHED;
+            run->changed = true;
+        }
+    }
+    run_observe(run, batch->end);
+}
+
+void run_observe(struct run *run, double now)
+{
+    const struct course *course = run->course;
+    int64_t steps = run->plan->step_count;
+    if (now - run->observed_at < observe_seconds && run->oldest < steps)
+        return;
+    run->observed_at = now;
+    if (!course || course->fits) {
+        observe_progress(run->scheduler, run->oldest, steps);
+        return;
+    }
+    double share = steps > 0 ? (double)run->oldest / (double)steps : 1;
+    observe_progress(run->scheduler,
+                     course->done + (int64_t)(share * (double)(course->planned - course->done)),
+                     course->total);
 }

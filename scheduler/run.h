@@ -1,4 +1,4 @@
-/* One run of a plan. A step becomes a job when it is admitted, which is strictly in plan order.
+/* One round of a run. A step becomes a job when it is admitted, which is strictly in plan order.
  *
  * Admission reserves all that the job will need and starts its loads. The earliest unfinished step
  * of the whole job therefore either has its memory, or is first in line on a rank where nothing
@@ -39,11 +39,19 @@ struct job {
     struct binding *bindings;
     int64_t binding_count, binding_capacity;
     bool writes_through_host;
+    bool skipped;        /* its source had ended */
     int64_t fresh_bytes; /* that admitting it added to the host tier */
 
     char *scratch; /* the lanes, then each chunk's partials */
     int64_t scratch_size;
-    bool scratch_reserved;
+    bool scratch_reserved; /* and the next */
+
+    int64_t extra_bytes; /* of the host tier, for emission.c */
+    struct emitter *emitters;
+    int64_t sequence;        /* of the next block that it emits */
+    int64_t state_allowance; /* the part of `extra_bytes` that its state may grow into */
+    void *old_state;
+    int64_t old_state_size;
 
     /* A chunk is the rows that a worker takes at once, and a lane the scratch that it works in. */
     int64_t chunk_rows;
@@ -57,12 +65,20 @@ struct slot_state {
     int64_t reads, remote_bytes;
 };
 
+/* What a stage's finished chunks add up to. */
+struct stage_state {
+    int64_t tasks, chunks;
+    double seconds;
+};
+
 struct run {
     struct scheduler *scheduler;
     struct data_service *data;
     const weir_graph *graph;
     const struct plan *plan;
+    struct course *course; /* NULL if the plan comes from the cache */
     struct slot_state *slots;
+    struct stage_state *stages;
 
     struct job *jobs; /* a ring: step s is job s % window */
     int64_t window;
@@ -73,12 +89,24 @@ struct run {
     int64_t offered; /* chunks that became ready and that no worker was woken for */
     bool changed;    /* something ended since the jobs were last looked at */
     bool drained;    /* a failure has woken every waiter */
+    double observed_at;
 };
 
 struct chunk {
     struct job *job;
     int number, lane;
-    double seconds;
+};
+
+enum {
+    MOST_BATCHED_CHUNKS = 16
+};
+
+/* What a worker takes at once: one chunk, or several that are each quicker than taking the lock. */
+struct batch {
+    struct chunk chunks[MOST_BATCHED_CHUNKS];
+    int count;
+    int worker;
+    double start, end;
 };
 
 static inline struct job *run_job(const struct run *run, int64_t step)
@@ -86,8 +114,8 @@ static inline struct job *run_job(const struct run *run, int64_t step)
     return &run->jobs[step % run->window];
 }
 
-/* Binds the graph's arrays to the plan, and makes arrays of the streams that it keeps. */
-struct run *run_create(weir_graph *graph, const struct plan *plan);
+/* Binds blocks to the plan's slots. Those that outlive the round stay with their streams. */
+struct run *run_create(weir_graph *graph, const struct plan *plan, struct course *course);
 void run_destroy(struct run *run);
 
 /* Polls, admits, starts and retires. Returns whether anything happened. */
@@ -96,8 +124,11 @@ bool run_advance(struct run *run);
 /* Whether all steps are retired, or the run has failed and no worker is still in it. */
 bool run_is_over(const struct run *run);
 
-bool run_take_chunk(struct run *run, struct chunk *chunk);
-void run_finish_chunk(struct run *run, const struct chunk *chunk, weir_status status);
+bool run_take_batch(struct run *run, struct batch *batch);
+void run_finish_batch(struct run *run, const struct batch *batch, weir_status status);
+
+/* Tells of the run's progress, unless that was done just now. */
+void run_observe(struct run *run, double now);
 
 /* Records that a read of a slot, or with `reads` 0 a write, has ended. */
 void run_settle_slot(struct run *run, int64_t number, int64_t reads);
@@ -123,8 +154,14 @@ void job_advance(struct job *job);
 /* Gives back a job's pins and scratch. */
 void job_release(struct job *job);
 
+/* Gives a job its emitters, seals the blocks that they hold at its end, and frees them. */
+weir_status emission_start(struct job *job);
+weir_status emission_finish(struct job *job);
+void emission_release(struct job *job);
+extern const struct task_host emission_host;
+
 /* Calls the filters on a chunk. A job on the device is a single chunk. */
-weir_status chunk_execute(struct chunk *chunk);
+weir_status chunk_execute(const struct chunk *chunk, int worker);
 
 /* Folds `bytes` of a partial of a stream into another. */
 void merge_partial(const struct graph_stream *stream, void *into, const void *from, int64_t bytes);

@@ -1,17 +1,29 @@
-/* A unit of work from start to end: finds or makes the plan, checks it against the budget, runs it,
- * and agrees on the outcome. */
+/* A unit of work from start to end: finds the plan or makes it round by round, checks it against
+ * the budget, runs it, and agrees on the outcome. */
 #include "dataservice/array.h"
+#include "scheduler/course.h"
+#include "scheduler/observe.h"
 #include "scheduler/workers.h"
 
 #include <stdlib.h>
 
+struct unit {
+    weir_graph *graph;
+    weir_session *session;
+    struct plan_limits limits;
+    struct plan *plan;
+    struct course *course; /* NULL if the plan comes from the cache */
+    int64_t charged;
+};
+
 static struct plan_limits find_limits(const weir_session *session)
 {
     const struct data_service *data = session->data;
+    const struct scheduler *scheduler = session->scheduler;
     int64_t room = data->tiers[TIER_HOST].limit;
     if (data->device)
         room = weir_min(room, data->tiers[TIER_DEVICE].limit);
-    return (struct plan_limits){room, session->scheduler->cache_bytes};
+    return (struct plan_limits){room, scheduler->cache_bytes, !scheduler->options.no_fusion};
 }
 
 static uint64_t plan_hash(const weir_graph *graph, int64_t room)
@@ -23,90 +35,131 @@ static uint64_t plan_hash(const weir_graph *graph, int64_t room)
     return hash;
 }
 
-static int64_t plan_charge(int64_t bytes)
+static weir_status charge_records(struct unit *unit)
 {
-    return weir_max(bytes - PLAN_CACHE_BYTES, 0);
+    int64_t bytes = unit->plan->bytes + (unit->course ? course_bytes(unit->course) : 0);
+    int64_t more = weir_max(bytes - PLAN_CACHE_BYTES, 0) - unit->charged;
+    weir_status status = WEIR_OK;
+    if (more > 0)
+        status = weir_budget_charge(unit->session, more, "the records of so many small blocks");
+    else if (more < 0)
+        weir_budget_refund(unit->session, -more);
+    unit->charged += status == WEIR_OK ? more : 0;
+    return status;
 }
 
-static weir_status charge_plan(weir_session *session, int64_t bytes)
+static weir_status check_room(const struct unit *unit)
 {
-    return weir_budget_charge(session, plan_charge(bytes), "the plan of so many small tasks");
-}
-
-static weir_status find_plan(const weir_graph *graph, struct plan **plan)
-{
-    weir_session *session = graph->session;
-    struct plan_limits limits = find_limits(session);
-    uint64_t hash = plan_hash(graph, limits.room);
-    *plan = plan_cache_take(&session->scheduler->plans, hash);
-    if (*plan)
+    const struct plan *plan = unit->plan;
+    if (plan->least_room <= weir_budget_usable(unit->session))
         return WEIR_OK;
-
-    int64_t expected = plan_expected_bytes(graph);
-    data_fail(session->data, charge_plan(session, expected));
-    weir_status status = protocol_agree(session->data->protocol, ~hash);
-    if (status != WEIR_OK)
-        return status;
-    status = plan_create(graph, limits, plan);
-    weir_budget_refund(session, plan_charge(expected));
-    (*plan)->hash = hash;
-    session->scheduler->plans_made++;
-    return weir_agree(session, status);
-}
-
-static weir_status check_room(const weir_graph *graph, const struct plan *plan)
-{
-    if (plan->least_room <= weir_budget_usable(graph->session))
-        return WEIR_OK;
-    const struct node *node = &graph->nodes[plan->stages[plan->hungriest_stage].first_node];
-    char *what = weir_format("a task of '%s'", node->filter->name);
-    weir_status status = weir_budget_require(graph->session, plan->least_room, what);
+    const struct node *node = &unit->graph->nodes[plan->stages[plan->hungriest_stage].first_node];
+    char *what = weir_format(
+        "%s of '%s'", node->routing == WEIR_BY_PARTITION ? "a partition" : "a task", node->name);
+    weir_status status = weir_budget_require(unit->session, plan->least_room, what);
     free(what);
     return status;
 }
 
-static weir_status execute(weir_graph *graph, const struct plan *plan)
+static void harvest(const struct unit *unit, const struct run *run, double seconds)
 {
-    weir_session *session = graph->session;
-    struct run *run = run_create(graph, plan);
-    workers_run(session->scheduler->workers, run);
-    weir_status status = protocol_agree(session->data->protocol, plan->hash);
-    run_destroy(run);
+    struct course *course = unit->course;
+    struct effort *efforts = weir_allocate(course->band_count, sizeof *efforts);
+    for (int b = 0; b < course->band_count; b++) {
+        const struct band *band = &course->bands[b];
+        efforts[b].tasks = run->stages[band->first_stage].tasks;
+        for (int s = band->first_stage; s < band->end_stage; s++)
+            efforts[b].microseconds += (int64_t)(1e6 * run->stages[s].seconds);
+    }
+    course_harvest(course, efforts, seconds);
+    free(efforts);
+}
 
-    for (int s = 0; s < graph->stream_count && status == WEIR_OK; s++)
-        if (graph_keeps(graph, s) && graph->streams[s].port->shrinks)
-            status = array_measure(session, graph->streams[s].handle);
+static weir_status run_round(struct unit *unit)
+{
+    weir_session *session = unit->session;
+    weir_status status = charge_records(unit);
+    if (status == WEIR_OK)
+        status = check_room(unit);
+    data_fail(session->data, status);
+
+    double start = weir_now();
+    struct run *run = run_create(unit->graph, unit->plan, unit->course);
+    observe_run(session->scheduler, OBSERVED_RUNNING);
+    workers_run(session->scheduler->workers, run);
+    status = protocol_agree(session->data->protocol, unit->plan->hash);
+    if (status == WEIR_OK && unit->course && unit->course->is_open)
+        harvest(unit, run, weir_now() - start);
+    run_destroy(run);
     return status;
 }
 
-static weir_status run_plan(weir_graph *graph, const struct plan *plan)
+static weir_status run_course(struct unit *unit, uint64_t hash)
 {
-    weir_status status = charge_plan(graph->session, plan->bytes);
+    weir_session *session = unit->session;
+    weir_status status = protocol_agree(session->data->protocol, ~hash);
     if (status != WEIR_OK)
         return status;
-    status = check_room(graph, plan);
-    if (status == WEIR_OK)
-        status = execute(graph, plan);
-    weir_budget_refund(graph->session, plan_charge(plan->bytes));
+    unit->plan = weir_allocate(1, sizeof *unit->plan);
+    unit->plan->hash = hash;
+    plan_stages(unit->plan, unit->graph, unit->limits);
+    unit->course = course_create(unit->graph, unit->plan, unit->limits.room);
+    session->scheduler->plans_made++;
+    while (status == WEIR_OK && !unit->course->over) {
+        observe_run(session->scheduler, OBSERVED_PLANNING);
+        status = weir_agree(session, plan_round(unit->plan, unit->course, unit->limits));
+        if (status == WEIR_OK)
+            status = run_round(unit);
+    }
     return status;
+}
+
+static weir_status make_arrays(const weir_graph *graph)
+{
+    weir_status status = WEIR_OK;
+    for (int s = 0; s < graph->stream_count && status == WEIR_OK; s++) {
+        weir_stream *stream = graph->streams[s].handle;
+        if (!graph_keeps(graph, s))
+            continue;
+        stream->is_array = true;
+        stream->description.rows = stream->description.layout->rows;
+        if (graph->streams[s].port->shrinks)
+            status = array_measure(graph->session, stream);
+    }
+    return status;
+}
+
+static weir_status run_unit(weir_graph *graph)
+{
+    weir_session *session = graph->session;
+    struct plan_cache *plans = &session->scheduler->plans;
+    struct unit unit = {graph, session, find_limits(session)};
+    uint64_t hash = plan_hash(graph, unit.limits.room);
+    unit.plan = graph->plan_once ? NULL : plan_cache_take(plans, hash);
+    weir_status status = unit.plan ? run_round(&unit) : run_course(&unit, hash);
+
+    if (status == WEIR_OK && !graph->plan_once && (!unit.course || unit.course->fits))
+        plan_cache_put(plans, unit.plan);
+    else
+        plan_destroy(unit.plan);
+    course_destroy(unit.course);
+    if (unit.charged > 0)
+        weir_budget_refund(session, unit.charged);
+    return status == WEIR_OK ? make_arrays(graph) : status;
 }
 
 weir_status weir_graph_run(weir_graph *graph)
 {
     weir_session *session = graph->session;
     weir_status status = data_failure(session->data);
-    if (status == WEIR_OK && graph->status != WEIR_OK)
-        status = weir_fail(graph->status, "%s", graph->message);
-
-    struct plan *plan = NULL;
+    if (status == WEIR_OK)
+        status = weir_graph_status(graph);
+    if (status == WEIR_OK && graph->rehearses)
+        return weir_fail(WEIR_BAD_INPUT, "a rehearsal cannot run");
+    observe_run(session->scheduler, OBSERVED_PLANNING);
     if (status == WEIR_OK && graph->node_count > 0)
-        status = find_plan(graph, &plan);
-    if (status == WEIR_OK && plan)
-        status = run_plan(graph, plan);
-    if (status == WEIR_OK && plan && !graph->plan_once)
-        plan_cache_put(&session->scheduler->plans, plan);
-    else
-        plan_destroy(plan);
-    graph_clear(graph);
+        status = run_unit(graph);
+    observe_run(session->scheduler, OBSERVED_OVER);
+    status = graph_clear(graph, status == WEIR_OK ? WEIR_OK : weir_agree(session, status));
     return status == WEIR_OK ? WEIR_OK : weir_agree(session, status);
 }

@@ -4,6 +4,7 @@
 #include "scheduler/workers.h"
 
 #include "dataservice/disk.h"
+#include "scheduler/crash.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct workers {
     _Atomic uint64_t calls; /* also read without the lock, by those who spin */
     struct run *run;
     int sleepers;
+    int numbered; /* threads that have taken their number */
     bool has_watcher;
     bool closing;
 };
@@ -40,6 +42,7 @@ struct workers *workers_create(struct data_service *data, int count)
     pthread_mutex_init(&workers->lock, &spins_first);
     pthread_mutexattr_destroy(&spins_first);
     pthread_cond_init(&workers->called, NULL);
+    crash_watch();
     return workers;
 }
 
@@ -100,13 +103,17 @@ static void wait_for_call(struct workers *workers)
     workers->sleepers--;
 }
 
-static void work_on(struct workers *workers, struct run *run, struct chunk *chunk)
+static void work_on(struct workers *workers, struct run *run, struct batch *batch)
 {
     recruit(workers, run);
     pthread_mutex_unlock(&workers->lock);
-    weir_status status = chunk_execute(chunk);
+    weir_status status = WEIR_OK;
+    batch->start = weir_now();
+    for (int c = 0; c < batch->count && status == WEIR_OK; c++)
+        status = chunk_execute(&batch->chunks[c], batch->worker);
+    batch->end = weir_now();
     pthread_mutex_lock(&workers->lock);
-    run_finish_chunk(run, chunk, status);
+    run_finish_batch(run, batch, status);
 }
 
 /* Ends the run for all workers, and calls the driver back if it is waiting. */
@@ -118,21 +125,24 @@ static void end_run(struct workers *workers, bool is_driver)
 }
 
 /* Called, and returns, with the lock held. */
-static void work(struct workers *workers, bool is_driver)
+static void work(struct workers *workers, int worker)
 {
+    bool is_driver = worker == 0;
+    struct batch batch = {.worker = worker};
     double idle_since = 0;
     while (is_driver ? workers->run != NULL : !workers->closing) {
         struct run *run = workers->run;
-        struct chunk chunk;
         if (run && run_advance(run))
             idle_since = 0;
         if (run && run_is_over(run)) {
+            run_observe(run, weir_now());
             end_run(workers, is_driver);
-        } else if (run && run_take_chunk(run, &chunk)) {
-            work_on(workers, run, &chunk);
+        } else if (run && run_take_batch(run, &batch)) {
+            work_on(workers, run, &batch);
             idle_since = 0;
         } else if (run && !workers->has_watcher && data_activity(workers->data) != ACTIVITY_NONE) {
             double now = weir_now();
+            run_observe(run, now);
             idle_since = idle_since == 0 ? now : idle_since;
             watch(workers, data_activity(workers->data), now - idle_since);
         } else {
@@ -144,9 +154,11 @@ static void work(struct workers *workers, bool is_driver)
 static void *worker_main(void *context)
 {
     struct workers *workers = context;
+    crash_watch();
     pthread_mutex_lock(&workers->lock);
-    work(workers, false);
+    work(workers, ++workers->numbered);
     pthread_mutex_unlock(&workers->lock);
+    crash_unwatch();
     return NULL;
 }
 
@@ -156,7 +168,21 @@ void workers_run(struct workers *workers, struct run *run)
     workers->run = run;
     if (workers->has_watcher)
         data_rouse(workers->data); /* it is still resting from the last run */
-    work(workers, true);
+    run_observe(run, weir_now());
+    work(workers, 0);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_enter(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+}
+
+/* Transfers may have ended meanwhile, and nobody else would hear of that. */
+void workers_leave(struct workers *workers, struct run *run)
+{
+    run->changed = true;
+    wake(workers, 1);
     pthread_mutex_unlock(&workers->lock);
 }
 
@@ -170,6 +196,7 @@ void workers_destroy(struct workers *workers)
     pthread_mutex_unlock(&workers->lock);
     for (int w = 0; w < workers->started; w++)
         pthread_join(workers->threads[w], NULL);
+    crash_unwatch();
     pthread_cond_destroy(&workers->called);
     pthread_mutex_destroy(&workers->lock);
     free(workers->threads);

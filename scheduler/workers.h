@@ -13,4 +13,8 @@ void workers_destroy(struct workers *workers); /* takes NULL */
 /* Works on the run until it is over. No other thread touches it after that. */
 void workers_run(struct workers *workers, struct run *run);
 
+/* For a filter's call that needs the data service: takes the lock, and gives it back. */
+void workers_enter(struct workers *workers);
+void workers_leave(struct workers *workers, struct run *run);
+
 #endif

@@ -68,6 +68,7 @@ static const weir_filter parse_filter = {
     .describe = parse_describe,
     .route = parse_route,
     .cpu = parse_cpu,
+    .locates_bad_input = true,
 };
 
 typedef struct placing {

@@ -34,6 +34,7 @@ const weir_filter index_filter = {
     .params_size = sizeof(struct index_params),
     .describe = index_describe,
     .cpu = index_cpu,
+    .locates_bad_input = true,
 };
 
 static weir_status do_nothing(weir_task *task)

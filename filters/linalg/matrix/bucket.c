@@ -221,4 +221,5 @@ const weir_filter matrix_bucket_filter = {
     .describe = matrix_pack_describe,
     .route = bucket_route,
     .cpu = bucket_cpu,
+    .locates_bad_input = true,
 };

@@ -126,6 +126,7 @@ static const weir_filter group_filter = {
     .describe = group_describe,
     .route = group_route,
     .cpu = group_cpu,
+    .locates_bad_input = true,
 };
 
 static weir_status group_packed(const grouping *groups, weir_stream **blocks)

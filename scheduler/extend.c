@@ -1,0 +1,128 @@
+/* Gives the nodes of unknown length the tasks that have become known, and closes them at the end.
+ */
+#include "scheduler/course.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MOST_NEW_TASKS = 1 << 14 /* for each rank: about what a round can take */
+};
+
+/* How many more tasks the band could start in this round. */
+static int64_t wanted_tasks(const struct band *band)
+{
+    int64_t most = weir_min(band->quota, MOST_NEW_TASKS * layout_spread(band->tasks));
+    return most - (band->tasks->blocks - band_frontier(band));
+}
+
+static void extend_source(struct node *node, const struct band *band)
+{
+    weir_layout *tasks = node->tasks;
+    for (int64_t wanted = band->ended ? 0 : wanted_tasks(band); wanted > 0; wanted--)
+        layout_append(tasks, 1, node_copy_home(node, tasks->blocks % node->copies));
+    if (band->ended)
+        layout_close(tasks);
+}
+
+/* The place, among the node's ranks, of the one that would finish another task first. */
+static int least_busy(const struct band *band, int ranks, const int64_t *given)
+{
+    double known = 0;
+    for (int r = 0; r < ranks; r++)
+        known =
+            band->costs[r] > 0 && (known == 0 || band->costs[r] < known) ? band->costs[r] : known;
+    int best = 0;
+    double best_end = 0;
+    for (int r = 0; r < ranks; r++) {
+        double cost = band->costs[r] > 0 ? band->costs[r] : known > 0 ? known : 1;
+        double end = cost * (double)(given[r] + 1);
+        if (r == 0 || end < best_end) {
+            best = r;
+            best_end = end;
+        }
+    }
+    return best;
+}
+
+static void extend_follower(struct node *node, const struct band *band)
+{
+    const weir_layout *cut = node->follows;
+    weir_layout *tasks = node->tasks;
+    int64_t end = weir_min(cut->blocks, tasks->blocks + wanted_tasks(band));
+    int64_t *given = weir_allocate(node->rank_count, sizeof *given);
+    while (tasks->blocks < end) {
+        int64_t copy = tasks->blocks % node->copies;
+        if (node->routing == WEIR_BY_DEMAND) {
+            copy = least_busy(band, node->rank_count, given);
+            given[copy]++;
+        }
+        layout_append(tasks, weir_layout_block(cut, tasks->blocks).rows,
+                      node_copy_home(node, copy));
+    }
+    free(given);
+    if (!cut->open && tasks->blocks == cut->blocks)
+        layout_close(tasks);
+}
+
+static void extend_regrouping(const weir_graph *graph, struct node *node, const struct band *band)
+{
+    if (band_frontier(band) < node->tasks->blocks)
+        return;
+    node_regroup(graph, node);
+    if (!graph->streams[node->streams[0]].description.layout->open)
+        layout_close(node->tasks);
+}
+
+static void extend_block_outputs(const weir_graph *graph, const struct node *node)
+{
+    for (int c = node->input_count; c < node_connections(node); c++) {
+        weir_layout *layout = graph->streams[node->streams[c]].description.layout;
+        if (node_port(node, c)->access != WEIR_BLOCK || !layout->open)
+            continue;
+        while (layout->blocks < node->tasks->blocks)
+            layout_append(layout, layout->most_rows, layout_home(node->tasks, layout->blocks));
+        if (!node->tasks->open)
+            layout_close(layout);
+    }
+}
+
+static weir_status check_lengths(const weir_graph *graph, const struct node *node)
+{
+    const weir_layout *tasks = node->tasks;
+    for (int input = 0; input < node->input_count; input++) {
+        const weir_layout *layout = graph->streams[node->streams[input]].description.layout;
+        const weir_port *port = node_port(node, input);
+        bool by_index = port->access == WEIR_BLOCK;
+        int64_t excess = by_index ? layout->blocks - tasks->blocks : layout->rows - tasks->rows;
+        if ((by_index || access_follows_rows(port->access)) && !node_regroups(node, input) &&
+            ((excess > 0 && !tasks->open) || (excess < 0 && !layout->open)))
+            return weir_fail(WEIR_BAD_INPUT,
+                             "filter '%s': its inputs differ in length: port '%s' has %s %s than "
+                             "%" PRId64,
+                             node->name, port->name, excess > 0 ? "more" : "fewer",
+                             by_index ? "blocks" : "rows", by_index ? tasks->blocks : tasks->rows);
+    }
+    return WEIR_OK;
+}
+
+weir_status course_extend(struct course *course)
+{
+    const weir_graph *graph = course->graph;
+    weir_status status = WEIR_OK;
+    for (int n = 0; n < graph->node_count && course->is_open && status == WEIR_OK; n++) {
+        struct node *node = &graph->nodes[n];
+        const struct band *band = band_of(course, n);
+        if (node->grows_tasks && node->tasks->open) {
+            if (node->is_source)
+                extend_source(node, band);
+            else if (node->follows)
+                extend_follower(node, band);
+            else
+                extend_regrouping(graph, node, band);
+        }
+        extend_block_outputs(graph, node);
+        status = check_lengths(graph, node);
+    }
+    return status;
+}

@@ -1,0 +1,152 @@
+/* Back-pressure: how many tasks a band may take in a round.
+ *
+ * What a round emits waits in memory for the next, so a band that emits starts slowly, and speeds
+ * up until a round's blocks fill a share of the budget. It stops while its readers are behind.
+ * Rounds are also kept short in time, so that readers work beside a source, and demand stays up to
+ * date. */
+#include "scheduler/course.h"
+
+#include <math.h>
+
+enum {
+    FIRST_PACE_PER_WORKER = 2,
+    LEAST_TIMED_PACE_PER_WORKER = 8, /* with fewer, workers would idle at the end of each round */
+    GROWTH = 4,
+    MOST_PACE = 1 << 20,
+    ROOM_SHARE = 4,
+    ENOUGH_BYTES_PER_WORKER = 32 << 20,
+    MOST_BACKLOG_BLOCKS = 4096,
+};
+
+static const double round_seconds = 0.25;
+
+static int64_t workers(const struct course *course)
+{
+    return weir_session_resources(course->graph->session)->threads;
+}
+
+/* What one rank may emit in a round. */
+static int64_t round_bytes(const struct course *course)
+{
+    return weir_min(course->room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
+}
+
+static bool reads_as_it_comes(const struct course *course, struct reader reader)
+{
+    return !reads_whole(course->graph, &course->graph->nodes[reader.node], reader.connection) &&
+           !band_is_blocked(course, band_of(course, reader.node));
+}
+
+/* Whether the readers of an emitted stream have left too much of it for later. */
+static bool has_backlog(const struct course *course, int number)
+{
+    const struct graph_stream *stream = &course->graph->streams[number];
+    const weir_layout *layout = stream->description.layout;
+    int64_t first = layout->blocks;
+    for (int r = 0; r < course->streams[number].reader_count; r++)
+        if (reads_as_it_comes(course, course->streams[number].readers[r]))
+            first = weir_min(first, reader_frontier(course, course->streams[number].readers[r]));
+    int64_t spread = layout_spread(layout);
+    return (layout->blocks - first) / spread > MOST_BACKLOG_BLOCKS ||
+           layout_rows_of(layout, first, layout->blocks).rows * stream->row_bytes / spread >
+               round_bytes(course) / 2;
+}
+
+static bool has_reader(const struct course *course, int stream)
+{
+    for (int r = 0; r < course->streams[stream].reader_count; r++) {
+        struct reader reader = course->streams[stream].readers[r];
+        if (!reads_whole(course->graph, &course->graph->nodes[reader.node], reader.connection))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the test holds for any stream that the band emits. */
+static bool any_emitted(const struct course *course, const struct band *band,
+                        bool (*test)(const struct course *course, int stream))
+{
+    for (int n = band->first_node; n < band->end_node; n++) {
+        const struct node *node = &course->graph->nodes[n];
+        for (int c = node->input_count; c < node_connections(node); c++)
+            if (access_emits(node_port(node, c)->access) && test(course, node->streams[c]))
+                return true;
+    }
+    return false;
+}
+
+void pressure_start(struct course *course)
+{
+    for (struct band *band = course->bands; band < course->bands + course->band_count; band++) {
+        const struct node *first = &course->graph->nodes[band->first_node];
+        if (first->grows_tasks && first->routing == WEIR_BY_DEMAND)
+            band->costs = weir_allocate(first->rank_count, sizeof *band->costs);
+        if (first->is_source || band->costs || any_emitted(course, band, has_reader))
+            band->pace = FIRST_PACE_PER_WORKER * workers(course);
+    }
+}
+
+void pressure_set_quotas(struct course *course, bool back_pressure)
+{
+    for (struct band *band = course->bands; band < course->bands + course->band_count; band++) {
+        band->taken = 0;
+        band->quota = band->pace > 0 ? band->pace * layout_spread(band->tasks) : INT64_MAX;
+        if (back_pressure && band->stalled)
+            band->quota = 0;
+    }
+    /* A band whose blocks are planned, rather than emitted, goes no faster than its readers. */
+    for (int n = course->graph->node_count - 1; n >= 0 && back_pressure; n--) {
+        const struct node *node = &course->graph->nodes[n];
+        for (int c = 0; c < node->input_count; c++) {
+            struct band *feeder = feeding_band(course, n, c);
+            if (feeder && !access_emits(course->graph->streams[node->streams[c]].port->access) &&
+                band_of(course, n)->quota < feeder->quota && !band_of(course, n)->closed &&
+                reads_as_it_comes(course, (struct reader){n, c}))
+                feeder->quota = band_of(course, n)->quota;
+        }
+    }
+}
+
+static void learn_costs(const struct course *course, struct band *band,
+                        const struct effort *const *efforts)
+{
+    const struct node *node = &course->graph->nodes[band->first_node];
+    for (int place = 0; place < node->rank_count; place++) {
+        const struct effort *effort = &efforts[node_copy_home(node, place)][band - course->bands];
+        if (effort->tasks == 0)
+            continue;
+        double cost = 1e-6 * (double)(effort->microseconds + 1) / (double)effort->tasks;
+        band->costs[place] = band->costs[place] > 0 ? (band->costs[place] + cost) / 2 : cost;
+    }
+}
+
+static int64_t next_pace(const struct course *course, const struct band *band,
+                         int64_t emitted_bytes, double seconds)
+{
+    double taken = (double)band->taken / (double)layout_spread(band->tasks);
+    double pace = fmin(fmax((double)band->pace, GROWTH * taken), MOST_PACE);
+    if (emitted_bytes > 0 && any_emitted(course, band, has_reader))
+        pace = fmin(pace, taken * (double)round_bytes(course) / (double)emitted_bytes);
+    bool sets_the_time = band->costs || band->expected != WEIR_UNKNOWN ||
+                         course->graph->nodes[band->first_node].is_source;
+    if (sets_the_time && seconds > 0)
+        pace = fmin(pace, fmax(taken * round_seconds / seconds,
+                               (double)(LEAST_TIMED_PACE_PER_WORKER * workers(course))));
+    return weir_max((int64_t)pace, 1);
+}
+
+void pressure_learn(struct course *course, const struct effort *const *efforts, double seconds)
+{
+    int ranks = weir_session_resources(course->graph->session)->ranks;
+    for (int b = 0; b < course->band_count; b++) {
+        struct band *band = &course->bands[b];
+        int64_t emitted_bytes = 0;
+        for (int rank = 0; rank < ranks; rank++)
+            emitted_bytes = weir_max(emitted_bytes, efforts[rank][b].emitted_bytes);
+        if (band->costs)
+            learn_costs(course, band, efforts);
+        if (band->pace > 0 && band->taken > 0)
+            band->pace = next_pace(course, band, emitted_bytes, seconds);
+        band->stalled = any_emitted(course, band, has_backlog);
+    }
+}
