@@ -117,6 +117,18 @@ static weir_status start_gpu(weir_session *session)
     return scheduler_adopt_device(session, device);
 }
 
+static weir_status require_gpu(weir_session *session)
+{
+    const struct scheduler *scheduler = session->scheduler;
+    if (scheduler->options.device == WEIR_DEVICE_CPU && !session->data->device)
+        return weir_fail(WEIR_BAD_INPUT, "it is pinned to the GPU, but --device is cpu");
+    weir_status status = session->data->device ? WEIR_OK : start_gpu(session);
+    if (status == WEIR_OK && !session->data->device)
+        return weir_fail(WEIR_BAD_INPUT, "it is pinned to the GPU, but %s has none to use",
+                         session->resources.ranks > 1 ? "some rank" : "this machine");
+    return status;
+}
+
 weir_status weir_session_expect(weir_session *session, double core_seconds)
 {
     const struct scheduler *scheduler = session->scheduler;
@@ -132,6 +144,8 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
     weir_session *session = weir_allocate(1, sizeof *session);
     struct scheduler *scheduler = weir_allocate(1, sizeof *scheduler);
     session->scheduler = scheduler;
+    session->run_graph = weir_graph_run;
+    session->require_gpu = require_gpu;
     scheduler->session = session;
     scheduler->options = *options;
     scheduler->opened_at = weir_now();

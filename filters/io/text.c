@@ -149,6 +149,7 @@ static const weir_filter inflate_filter = {
     .params_size = sizeof(inflation),
     .describe = inflate_describe,
     .cpu = inflate_cpu,
+    .locates_bad_input = true,
 };
 
 static void record_inflation(text_source *text, weir_graph *graph, text_sizes sizes)
