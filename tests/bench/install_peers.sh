@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: install_peers.sh FOLDER
-# Makes a Python environment in FOLDER with SLEPc (conda-forge) and PRIMME (PyPI).
+# Makes a Python environment in FOLDER with SLEPc (conda-forge), and PRIMME, Dask and h5py (PyPI).
 # Needs micromamba, and C and C++ compilers for PRIMME.
 set -euo pipefail
 
@@ -13,3 +13,4 @@ if [[ ! -x $folder/bin/python ]]; then
 fi
 # PRIMME is built here, against the environment's threaded OpenBLAS.
 LDFLAGS="-L$folder/lib -Wl,-rpath,$folder/lib" "$folder/bin/python" -m pip install primme==3.2.3
+"$folder/bin/python" -m pip install 'dask[array]' h5py
