@@ -1,7 +1,8 @@
 /* The list of commands, and the options that they share. */
 #include "apps/command.h"
 
-static const app_command *const commands[] = {&app_info, &app_convert,    &app_gen, &app_eig,
+static const app_command *const commands[] = {&app_info, &app_convert,    &app_gen,
+                                              &app_eig,  &app_filters,    &app_sort,
                                               &app_run,  &app_new_filter, NULL};
 
 const app_command app_root = {
