@@ -227,8 +227,8 @@ static bool read_whole(const char *text, long double *number)
     double size = 0;
     if (weir_parse_digits(magnitude, &digits))
         *number = digits;
-    else if (weir_parse_size(magnitude, &size) && size == floor(size))
-        *number = size;
+    else if (weir_parse_size(magnitude, &size) && size == floor(size) && size < 0x1p53)
+        *number = size; /* a double from 2^53 on may have been rounded */
     else
         return false;
     if (text[0] == '-')

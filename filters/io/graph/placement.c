@@ -74,6 +74,13 @@ static weir_status read_setting(const weir_graph_file *file, graph_step *step, i
         status = read_ranks(file, step, value.text);
     else if (key != STEP_RANKS && !value.is_unresolved)
         status = weir_param_parse(&settings[key], value.text, &step->placement);
+    /* A placement cannot ask for locality: to the engine, that leaves the choice to the filter. */
+    if (!status && key == STEP_ROUTING && !value.is_unresolved &&
+        step->placement.routing == WEIR_BY_LOCALITY && step->filter->routing != WEIR_BY_LOCALITY)
+        status = weir_fail(WEIR_BAD_INPUT,
+                           "filter '%s' has a routing of its own, which locality cannot replace; "
+                           "pin the step with 'ranks' instead",
+                           step->filter->name);
     free(value.text);
     return status ? step_fail(file, step, node->line, "%s", weir_error_message()) : WEIR_OK;
 }
