@@ -7,7 +7,7 @@ build=$(realpath -m "${WEIR_BUILD:-$root/build}")
 
 build_packages=(
     build-essential cmake pkg-config
-    openmpi-bin libopenmpi-dev libhwloc-dev libuv1-dev libhdf5-dev hdf5-tools
+    openmpi-bin libopenmpi-dev libhwloc-dev libuv1-dev libhdf5-dev hdf5-tools libdeflate-dev
     libopenblas-pthread-dev liblapacke-dev libxxhash-dev zlib1g-dev libjansson-dev libyaml-dev check
 )
 test_packages=(graphviz python3-pytest python3-numpy python3-scipy python3-h5py)

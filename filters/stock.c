@@ -1,8 +1,14 @@
 /* The list of the filters that come with Weir. */
 #include <weir/stock.h>
 
+#include <weir/basic.h>
+#include <weir/io.h>
+#include <weir/sort.h>
+
 static const weir_filter *const filters[] = {
-    NULL,
+    &weir_cast_filter,       &weir_read_filter,      &weir_write_filter, &weir_read_text_filter,
+    &weir_write_text_filter, &weir_format_filter,    &weir_range_filter, &weir_random_filter,
+    &weir_sum_filter,        &weir_partition_filter, &weir_sort_filter,  NULL,
 };
 
 weir_status weir_stock_register(weir_registry *registry)

@@ -58,11 +58,10 @@ void text_close(text_source *text)
     free(text);
 }
 
-static weir_status stream_status(const text_source *text)
+weir_status text_stream_status(struct gzFile_s *stream, const char *path)
 {
-    const char *path = weir_file_path(text->file);
     int code = Z_OK;
-    const char *message = gzerror(text->stream, &code);
+    const char *message = gzerror(stream, &code);
     if (code == Z_OK)
         return WEIR_OK;
     if (code == Z_BUF_ERROR)
@@ -92,7 +91,7 @@ weir_status text_read_line(text_source *text, int64_t most, text_line *line)
     }
     if (c < 0 && line->length == 0)
         line->length = -1;
-    return stream_status(text);
+    return text_stream_status(text->stream, weir_file_path(text->file));
 }
 
 weir_status text_start_body(text_source *text)
@@ -139,7 +138,7 @@ static weir_status inflate_cpu(weir_task *task)
     carried->length = weir_min(length, TEXT_OVERLAP);
     memcpy(carried->bytes, weir_row(&round, length - carried->length), (size_t)carried->length);
     weir_task_shrink(task, 0, length);
-    return stream_status(text);
+    return text_stream_status(text->stream, weir_file_path(text->file));
 }
 
 static const weir_filter inflate_filter = {

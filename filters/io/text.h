@@ -16,6 +16,10 @@ typedef struct text_source text_source;
 weir_status text_open(weir_session *session, weir_file *file, text_source **text);
 void text_close(text_source *text); /* takes NULL */
 
+/* The failure, if any, of the reads so far from one of zlib's streams. */
+struct gzFile_s;
+weir_status text_stream_status(struct gzFile_s *stream, const char *path);
+
 typedef struct text_line {
     char start[TEXT_MAX_LINE + 1]; /* cut short if need be, with a NUL */
     int64_t length;                /* -1 at the end of the file */

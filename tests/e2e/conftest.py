@@ -6,7 +6,7 @@ from shutil import rmtree
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "reference")
+pytest.register_assert_rewrite("arrays", "harness", "reference")
 
 from harness import weir  # noqa: E402
 
