@@ -28,6 +28,7 @@ endif()
 if(WEIR_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C>:-fsanitize=${WEIR_SANITIZE};-fno-sanitize-recover=all;-g>")
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-omit-frame-pointer>) # for the stacks of leaks
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 

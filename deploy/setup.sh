@@ -10,7 +10,7 @@ build_packages=(
     openmpi-bin libopenmpi-dev libhwloc-dev libuv1-dev libhdf5-dev hdf5-tools libdeflate-dev
     libopenblas-pthread-dev liblapacke-dev libxxhash-dev zlib1g-dev libjansson-dev libyaml-dev check
 )
-test_packages=(graphviz python3-pytest python3-numpy python3-scipy python3-h5py)
+test_packages=(file groff-base graphviz python3-pytest python3-numpy python3-scipy python3-h5py)
 
 # install_missing PACKAGE...
 # Asks for root, and for the network, only when one of them is not installed.

@@ -74,7 +74,7 @@ static void print_synopsis(const app_command *command, const char *title)
             continue;
         fputs(option->required ? " " : " [", stdout);
         print_name_and_value(option);
-        printf("%s%s", option->kind == APP_LIST ? "..." : "", option->required ? "" : "]");
+        fputs(option->required ? "" : "]", stdout);
     }
     puts(" [\\fIOPTION\\fR...]\n.br");
 }
