@@ -31,10 +31,13 @@ void data_use(struct data_service *data, enum tier tier, int64_t bytes)
     struct tier_budget *budget = &data->tiers[tier];
     budget->used += bytes;
     budget->peak = weir_max(budget->peak, budget->used);
-    if (tier == TIER_HOST) {
-        int64_t set_aside = data->session->resources.memory - budget->limit;
+    int64_t set_aside = tier == TIER_HOST ? data->session->resources.memory - budget->limit : 0;
+    if (tier == TIER_HOST)
         data->peak_bytes = weir_max(data->peak_bytes, set_aside + budget->used);
-    }
+    if (data->recorder)
+        recorder_switch(data->recorder,
+                        tier == TIER_HOST ? WEIR_TRACK_MEMORY : WEIR_TRACK_GPU_MEMORY, "in use",
+                        set_aside + budget->used);
 }
 
 int64_t weir_budget_usable(const weir_session *session)

@@ -82,10 +82,22 @@ void disk_destroy(struct disk *disk)
     free(disk);
 }
 
+static weir_status work_on_record(const struct job *job)
+{
+    const struct backing *backing = job->transfer->backing;
+    struct recorder *recorder = backing ? job->transfer->disk->data->recorder : NULL;
+    int track = backing && backing->is_scratch ? WEIR_TRACK_SPILL : WEIR_TRACK_READ;
+    recorder_begin_file(recorder, track);
+    weir_status status = job->work(job);
+    const char *name = track == WEIR_TRACK_READ ? "read" : job->to ? "read back" : "spill";
+    recorder_end_file(recorder, track, name, job->bytes);
+    return status;
+}
+
 static void run_job(uv_work_t *request)
 {
     struct job *job = (struct job *)request;
-    job->status = job->work(job);
+    job->status = work_on_record(job);
     if (job->status != WEIR_OK)
         job->message = weir_format("%s", weir_error_message());
     job->transfer->disk->finished++;

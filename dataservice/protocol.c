@@ -12,6 +12,18 @@
 enum {
     EPOCH_TAGS = 2,
     CREDITS = 32,
+    MOST_TIDINGS = 4, /* on their way at once */
+};
+
+/* Tidings are told from requests by their size, with a byte to spare. */
+struct letter {
+    struct tidings tidings;
+    char spare;
+    struct protocol *protocol;
+};
+
+enum {
+    LETTER_BYTES = sizeof(struct tidings) + 1
 };
 
 struct fetch {
@@ -20,6 +32,7 @@ struct fetch {
     int peer;
     struct address rest; /* not yet asked for */
     char *to;
+    int64_t bytes;
     int64_t pieces; /* asked for, and not yet here */
     struct completion done;
 };
@@ -45,6 +58,8 @@ struct protocol {
     struct queue eager; /* peers that may have both a fetch and a credit */
     int64_t fetches;    /* unfinished */
     int64_t notices;    /* of our failure, not yet taken */
+    int64_t letters;    /* of tidings, not yet taken */
+    struct listener listener;
     int epoch;
     bool quiet;   /* a failure needs no notice: one has gone round, or we have voted */
     bool settled; /* all ranks know the failure, so there is nothing left to agree on */
@@ -92,6 +107,7 @@ static void finish_if_whole(struct fetch *fetch)
     if (fetch->pieces > 0 || fetch->rest.range.bytes > 0)
         return;
     fetch->protocol->fetches--;
+    recorder_end(fetch->protocol->data->recorder, WEIR_TRACK_WAIT, "wait for data", fetch->bytes);
     fetch->done.call(fetch->done.context);
     free(fetch);
 }
@@ -173,7 +189,9 @@ void protocol_fetch(struct protocol *protocol, int peer, struct address address,
     struct fetch *fetch = weir_allocate(1, sizeof *fetch);
     *fetch =
         (struct fetch){.protocol = protocol, .peer = peer, .rest = address, .to = to, .done = done};
+    fetch->bytes = address.range.bytes;
     protocol->fetches++;
+    recorder_begin(protocol->data->recorder, WEIR_TRACK_WAIT);
     queue_push(&protocol->peers[peer].fetches, &fetch->link);
     make_eager(protocol, &protocol->peers[peer]);
 }
@@ -199,6 +217,30 @@ static void announce_failure(struct protocol *protocol)
     }
 }
 
+static void letter_taken(void *context, int64_t bytes)
+{
+    (void)bytes;
+    struct letter *letter = context;
+    letter->protocol->letters--;
+    free(letter);
+}
+
+void protocol_tell(struct protocol *protocol, struct tidings tidings)
+{
+    if (protocol->data->failure != WEIR_OK || protocol->letters == MOST_TIDINGS)
+        return;
+    struct letter *letter = weir_allocate(1, sizeof *letter);
+    *letter = (struct letter){.tidings = tidings, .protocol = protocol};
+    protocol->letters++;
+    transport_deliver(protocol->transport, (struct message){0, protocol->epoch, letter,
+                                                            LETTER_BYTES, letter_taken, letter});
+}
+
+void protocol_listen(struct protocol *protocol, struct listener listener)
+{
+    protocol->listener = listener;
+}
+
 bool protocol_poll(struct protocol *protocol)
 {
     bool moved = false;
@@ -209,7 +251,11 @@ bool protocol_poll(struct protocol *protocol)
             hear_of_failure(protocol->data);
             protocol->quiet = true;
         }
-        for (int64_t r = 0; r < message.bytes / (int64_t)sizeof *requests; r++)
+        bool is_letter = message.bytes == LETTER_BYTES;
+        if (is_letter && protocol->listener.hear)
+            protocol->listener.hear(protocol->listener.context, message.peer,
+                                    *(struct tidings *)message.data);
+        for (int64_t r = 0; !is_letter && r < message.bytes / (int64_t)sizeof *requests; r++)
             server_answer(&protocol->server, message.peer, requests[r]);
         free(message.data);
         moved = true;
@@ -248,7 +294,9 @@ static bool vote(struct protocol *protocol, uint64_t subject)
     struct data_service *data = protocol->data;
     double idle_since = 0;
     announce_failure(protocol);
-    while (protocol->fetches > 0 || protocol->notices > 0 || disk_busy(data->disk))
+    recorder_begin(data->recorder, WEIR_TRACK_WAIT);
+    while (protocol->fetches > 0 || protocol->notices > 0 || protocol->letters > 0 ||
+           disk_busy(data->disk))
         data_wait(data, &idle_since);
 
     protocol->quiet = true;
@@ -260,9 +308,19 @@ static bool vote(struct protocol *protocol, uint64_t subject)
                                                                   .context = &open});
     while (open > 0 || protocol->server.replies > 0 || transport_pending(protocol->transport) > 0)
         data_wait(data, &idle_since);
+    recorder_end(data->recorder, WEIR_TRACK_WAIT, "wait for the other ranks", 0);
     protocol->quiet = false;
     protocol->epoch = (protocol->epoch + 1) % EPOCH_TAGS;
     return !ballot[0] && ballot[1] == ~ballot[2];
+}
+
+void protocol_settle(struct protocol *protocol, weir_status status, const char *message)
+{
+    struct data_service *data = protocol->data;
+    data->failure = status;
+    data->failure_is_ours = false;
+    snprintf(data->message, sizeof data->message, "%s", message);
+    protocol->settled = status != WEIR_OK;
 }
 
 weir_status protocol_agree(struct protocol *protocol, uint64_t subject)

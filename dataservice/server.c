@@ -22,6 +22,8 @@ static void sent(void *context, int64_t bytes)
     (void)bytes;
     struct reply *reply = context;
     struct server *server = reply->server;
+    recorder_end(server->data->recorder, WEIR_TRACK_SEND, "send",
+                 reply->request.address.range.bytes);
     if (reply->pinned)
         block_unpin(reply->block, TIER_HOST);
     if (reply->block) {
@@ -42,6 +44,7 @@ static void send_piece(struct reply *reply, void *piece)
     struct data_service *data = reply->server->data;
     int64_t bytes = data->failure == WEIR_OK ? reply->request.address.range.bytes : 0;
     data->network_bytes += bytes;
+    recorder_begin(data->recorder, WEIR_TRACK_SEND);
     transport_send(data->session->transport, (struct message){reply->peer, (int)reply->request.tag,
                                                               piece, bytes, sent, reply});
 }

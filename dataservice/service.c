@@ -1,6 +1,7 @@
 /* The data service's life, its failure state, and the loop that drives disk and network. */
 #include "dataservice/service.h"
 
+#include "dataservice/device_timer.h"
 #include "dataservice/disk.h"
 #include "dataservice/protocol.h"
 #include "dataservice/scratch.h"
@@ -45,6 +46,8 @@ void data_destroy(struct data_service *data)
     disk_destroy(data->disk);
     protocol_destroy(data->protocol);
     scratch_destroy(data->scratch);
+    device_timer_stop(data->device);
+    recorder_destroy(data->recorder);
     if (data->device)
         data->device->destroy(data->device);
     pool_destroy(&data->pool);
@@ -57,6 +60,8 @@ void data_attach_device(struct data_service *data, struct device *device)
 {
     data->device = device;
     data->tiers[TIER_DEVICE].limit = data->session->resources.gpu_memory;
+    if (data->recorder)
+        device_timer_start(device, data->recorder);
 }
 
 bool data_fail(struct data_service *data, weir_status status)

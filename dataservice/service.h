@@ -6,6 +6,7 @@
 #define WEIR_DATASERVICE_SERVICE_H
 
 #include "dataservice/pool.h"
+#include "dataservice/recorder.h"
 #include "runtime/device.h"
 #include "runtime/session.h"
 
@@ -44,6 +45,7 @@ struct data_service {
     struct disk *disk;
     struct scratch *scratch;
     struct protocol *protocol;
+    struct recorder *recorder; /* owned; NULL unless the session is being recorded */
 
     /* The first failure. Once it is set nothing new starts, and what is under way drains. */
     weir_status failure;

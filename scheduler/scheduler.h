@@ -6,6 +6,11 @@
 
 #include <weir/engine.h>
 
+/* What to add to this rank's clock, at one time, to get rank 0's. */
+struct clock_offset {
+    double time, offset;
+};
+
 struct scheduler {
     weir_session *session;
     weir_options options;
@@ -22,7 +27,12 @@ struct scheduler {
      * the present plan never touches is evicted first, and the longest unused before the others. */
     int64_t use_base;
 
-    double opened_at;
+    struct progress *progress;       /* NULL unless rank 0 reports it */
+    struct clock_offset first_clock; /* as the recording started */
+    char phase[64];                  /* the name of the one being recorded */
+
+    double launched_at; /* when MPI began to start, if that was for this session; or `opened_at` */
+    double opened_at, ready_at;
     double compute_seconds;
     int64_t tasks[TIERS];
     int64_t plans_made;

@@ -1,6 +1,7 @@
 /* Opens and closes a session: settles the resources that all ranks will assume, starts the GPU when
  * it is wanted, and adds up what was used. */
 #include "runtime/topology.h"
+#include "scheduler/progress.h"
 #include "scheduler/workers.h"
 
 #include <stdlib.h>
@@ -13,10 +14,22 @@ enum {
 /* Starting CUDA takes a few tenths of a second, which a shorter job would not win back. */
 static const double gpu_worthy_seconds = 0.3;
 
+/* A session that opens this soon after MPI has started counts that as part of its own start. */
+static const double launch_gap_seconds = 0.1;
+
+static struct {
+    double start, end;
+} launch;
+
 int weir_process_rank(void)
 {
     data_prepare_process();
-    return transport_process_rank();
+    if (launch.end > 0)
+        return transport_process_rank();
+    launch.start = weir_now();
+    int rank = transport_process_rank();
+    launch.end = weir_now();
+    return rank;
 }
 
 void weir_process_barrier(void)
@@ -136,7 +149,20 @@ weir_status weir_session_expect(weir_session *session, double core_seconds)
     if (scheduler->options.device != WEIR_DEVICE_AUTO || scheduler->tried_gpu ||
         session->data->device || core_seconds / cores < gpu_worthy_seconds)
         return WEIR_OK;
-    return start_gpu(session);
+    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, WEIR_SPAN_STARTING_GPU, 0);
+    weir_status status = start_gpu(session);
+    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, NULL, 0);
+    return status;
+}
+
+static weir_status start_progress(weir_session *session)
+{
+    struct scheduler *scheduler = session->scheduler;
+    int64_t wanted = session->resources.rank == 0 && scheduler->options.progress;
+    weir_status status = weir_maximum(session, &wanted, 1);
+    if (status == WEIR_OK && wanted)
+        scheduler->progress = progress_create(session, scheduler->options.progress);
+    return status;
 }
 
 weir_status weir_session_open(const weir_options *options, weir_session **opened)
@@ -149,6 +175,8 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
     scheduler->session = session;
     scheduler->options = *options;
     scheduler->opened_at = weir_now();
+    bool follows_launch = scheduler->opened_at - launch.end < launch_gap_seconds;
+    scheduler->launched_at = follows_launch ? launch.start : scheduler->opened_at;
     data_prepare_process();
     session->transport = transport_open(options->communicator, &session->resources);
     settle_resources(scheduler);
@@ -164,7 +192,10 @@ weir_status weir_session_open(const weir_options *options, weir_session **opened
     }
     if (status == WEIR_OK && options->device == WEIR_DEVICE_GPU)
         status = start_gpu(session);
+    if (status == WEIR_OK)
+        status = start_progress(session);
     status = weir_agree(session, status);
+    scheduler->ready_at = weir_now();
     *opened = status == WEIR_OK ? session : NULL;
     return status == WEIR_OK ? WEIR_OK : weir_session_close(session, status);
 }
@@ -176,6 +207,7 @@ weir_status weir_session_close(weir_session *session, weir_status status)
     if (status == WEIR_OK && device)
         status = device->finish(device);
     status = weir_agree(session, status);
+    progress_destroy(scheduler->progress);
     if (status == WEIR_OK && scheduler->options.device == WEIR_DEVICE_GPU)
         name_cpu_filters(scheduler);
 

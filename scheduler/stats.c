@@ -37,6 +37,35 @@ static weir_status combine(weir_session *session,
     return status;
 }
 
+static int compare_cards(const void *one, const void *other)
+{
+    const struct energy_reading *a = one;
+    const struct energy_reading *b = other;
+    return (a->card > b->card) - (a->card < b->card);
+}
+
+/* Ranks that share a card read the same counter. */
+static weir_status add_up_energy(weir_session *session, double *joules)
+{
+    int ranks = session->resources.ranks;
+    struct energy_reading *readings = weir_allocate(ranks, sizeof *readings);
+    readings[session->resources.rank] = energy_read(session->data->device->meter);
+    weir_status status = weir_sum(session, (int64_t *)readings, 2 * (int64_t)ranks);
+    qsort(readings, (size_t)ranks, sizeof *readings, compare_cards);
+    int64_t sum = 0;
+    for (int r = 0; r < ranks; r++) {
+        if (r + 1 < ranks && readings[r + 1].card == readings[r].card)
+            readings[r + 1].millijoules =
+                weir_max(readings[r + 1].millijoules, readings[r].millijoules);
+        else
+            sum += readings[r].millijoules;
+    }
+    if (readings[0].card != 0)
+        *joules = 1e-3 * (double)sum;
+    free(readings);
+    return status;
+}
+
 weir_status weir_session_stats(weir_session *session, weir_stats *stats)
 {
     const struct scheduler *scheduler = session->scheduler;
@@ -58,6 +87,7 @@ weir_status weir_session_stats(weir_session *session, weir_stats *stats)
         .cpu_tasks = scheduler->tasks[TIER_HOST],
         .gpu_tasks = scheduler->tasks[TIER_DEVICE],
         .plans = scheduler->plans_made,
+        .gpu_joules = -1,
     };
     int64_t *const sums[] = {&core,
                              &stats->disk_read_bytes,
@@ -78,6 +108,8 @@ weir_status weir_session_stats(weir_session *session, weir_stats *stats)
     weir_status status = combine(session, weir_sum, sums);
     if (status == WEIR_OK)
         status = combine(session, weir_maximum, maxima);
+    if (status == WEIR_OK && data->device)
+        status = add_up_energy(session, &stats->gpu_joules);
     stats->seconds = 1e-6 * (double)wall;
     stats->core_seconds = 1e-6 * (double)core;
     stats->compute_seconds = 1e-6 * (double)compute;

@@ -7,6 +7,7 @@
 #include <weir/budget.h>
 #include <weir/collective.h>
 #include <weir/graph.h>
+#include <weir/progress.h>
 #include <weir/store.h>
 
 #ifdef __cplusplus
@@ -34,6 +35,10 @@ typedef struct weir_options {
     void (*crashed)(void);
 
     const void *communicator; /* set by weir_session_open_on, in <weir/mpi.h> */
+
+    /* Called on rank 0 about ten times a second, on a thread of its own, and a last time as the
+     * session closes. It may call nothing that takes the session. */
+    void (*progress)(const weir_progress *progress);
 } weir_options;
 
 /* This process's rank, valid with or without a session. Under a launcher the first call, or the
@@ -76,7 +81,8 @@ typedef struct weir_stats {
     int64_t gpu_copy_bytes; /* to and from the device */
     int64_t cpu_tasks;
     int64_t gpu_tasks;
-    int64_t plans; /* graphs that had to be planned; the largest rank */
+    int64_t plans;     /* graphs that had to be planned; the largest rank */
+    double gpu_joules; /* of the cards in use, each counted once and whole; negative if not known */
 } weir_stats;
 
 /* Collective. */

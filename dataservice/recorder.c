@@ -1,0 +1,227 @@
+/* A track that fills up merges its short spans, and from then on merges as it goes. So a run of any
+ * length fits, long events stay exact, and so do the totals. */
+#include "dataservice/recorder.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LEAST_SPANS = 256,
+    MOST_TALLIES = 256,
+    CACHE_LINE_BYTES = 64,
+};
+
+struct lane {
+    weir_track track;
+    int32_t last_tally;   /* the search for a name starts here */
+    double leader_lead;   /* in the last span, by how many seconds its tally is ahead */
+    struct event state;   /* the open one, if it has a name */
+    pthread_mutex_t lock; /* of transfers: guards all of the lane */
+    int64_t transfers;
+    char apart[CACHE_LINE_BYTES]; /* from the next worker's lane */
+};
+
+struct recorder {
+    struct lane *lanes;
+    int lane_count;
+    int64_t capacity; /* of each lane */
+};
+
+static _Thread_local struct {
+    int depth;
+    double start, end;
+    double seconds;
+} file_calls;
+
+struct recorder *recorder_create(int workers, int64_t bytes)
+{
+    struct recorder *recorder = weir_allocate(1, sizeof *recorder);
+    recorder->lane_count = WEIR_TRACK_WORKERS + workers;
+    recorder->lanes = weir_allocate(recorder->lane_count, sizeof *recorder->lanes);
+    recorder->capacity =
+        weir_max(bytes / (int64_t)sizeof(weir_span) / recorder->lane_count, LEAST_SPANS);
+    for (int lane = 0; lane < recorder->lane_count; lane++)
+        pthread_mutex_init(&recorder->lanes[lane].lock, NULL);
+    return recorder;
+}
+
+weir_record recorder_take(struct recorder *recorder)
+{
+    weir_record record = {.tracks = weir_allocate(recorder->lane_count, sizeof *record.tracks),
+                          .track_count = recorder->lane_count};
+    for (int lane = 0; lane < recorder->lane_count; lane++) {
+        recorder_switch(recorder, lane, NULL, 0);
+        record.tracks[lane] = recorder->lanes[lane].track;
+        recorder->lanes[lane].track = (weir_track){0};
+    }
+    return record;
+}
+
+void record_clear(weir_record *record)
+{
+    for (int track = 0; track < record->track_count; track++) {
+        free(record->tracks[track].spans);
+        free(record->tracks[track].tallies);
+    }
+    free(record->tracks);
+    *record = (weir_record){0};
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    weir_record record = recorder_take(recorder);
+    record_clear(&record);
+    for (int lane = 0; lane < recorder->lane_count; lane++)
+        pthread_mutex_destroy(&recorder->lanes[lane].lock);
+    free(recorder->lanes);
+    free(recorder);
+}
+
+static int32_t find_tally(struct lane *lane, const char *name)
+{
+    weir_track *track = &lane->track;
+    size_t length = sizeof track->tallies->name - 1;
+    for (int64_t tried = 0; tried < track->tally_count; tried++) {
+        if (strncmp(track->tallies[lane->last_tally].name, name, length) == 0)
+            return lane->last_tally;
+        if (++lane->last_tally == track->tally_count)
+            lane->last_tally = 0;
+    }
+    if (track->tally_count < MOST_TALLIES) {
+        weir_tally *tally = WEIR_APPEND(track->tallies, track->tally_count);
+        const char *kept = track->tally_count < MOST_TALLIES ? name : "others";
+        memcpy(tally->name, kept, strnlen(kept, length));
+    }
+    lane->last_tally = (int32_t)track->tally_count - 1;
+    return lane->last_tally;
+}
+
+/* The name goes by a weighted majority vote, which needs no count for each candidate. */
+static void merge(struct lane *lane, int number, weir_span *into, weir_span span)
+{
+    lane->leader_lead += span.tally == into->tally ? span.busy : -span.busy;
+    if (lane->leader_lead < 0) {
+        lane->leader_lead = -lane->leader_lead;
+        into->tally = span.tally;
+    }
+    into->end = span.end;
+    into->busy += span.busy;
+    into->count = (int32_t)weir_min((int64_t)into->count + span.count, INT32_MAX);
+    if (weir_track_is_level(number))
+        into->amount = weir_max(into->amount, span.amount);
+    else if (!weir_track_has_filters(number))
+        into->amount += span.amount;
+}
+
+static void append(struct lane *lane, int number, weir_span span)
+{
+    weir_track *track = &lane->track;
+    weir_span *last = track->span_count > 0 ? &track->spans[track->span_count - 1] : NULL;
+    if (last && track->grain > 0 && span.end - last->start <= track->grain) {
+        merge(lane, number, last, span);
+    } else {
+        track->spans[track->span_count++] = span;
+        lane->leader_lead = span.busy;
+    }
+}
+
+/* Any two spans in a row then cover more than the grain, so at most half are left. */
+static void coarsen(struct lane *lane, int number)
+{
+    weir_track *track = &lane->track;
+    int64_t count = track->span_count;
+    double length = track->spans[count - 1].end - track->spans[0].start;
+    track->grain = fmax(4 * length / (double)count, 1e-9);
+    track->span_count = 0;
+    for (int64_t span = 0; span < count; span++)
+        append(lane, number, track->spans[span]);
+}
+
+void recorder_add(struct recorder *recorder, int track, struct event event)
+{
+    if (!recorder)
+        return;
+    struct lane *lane = &recorder->lanes[track];
+    int64_t count = lane->track.span_count;
+    if (count > 0)
+        event.start = fmax(event.start, lane->track.spans[count - 1].end);
+    event.end = fmax(event.end, event.start);
+    double seconds = event.end - event.start;
+
+    int32_t number = find_tally(lane, event.name);
+    weir_tally *tally = &lane->track.tallies[number];
+    tally->count++;
+    tally->bytes += weir_track_has_filters(track) || weir_track_is_level(track) ? 0 : event.amount;
+    tally->seconds += seconds;
+    tally->longest = fmax(tally->longest, seconds);
+    tally->file_seconds += fmin(event.file_seconds, seconds);
+
+    if (!lane->track.spans) /* its pages take memory only as they are written */
+        lane->track.spans = weir_allocate(recorder->capacity, sizeof(weir_span));
+    if (count == recorder->capacity)
+        coarsen(lane, track);
+    append(lane, track, (weir_span){event.start, event.end, seconds, event.amount, 1, number});
+}
+
+void recorder_switch(struct recorder *recorder, int track, const char *name, int64_t amount)
+{
+    if (!recorder)
+        return;
+    struct event *state = &recorder->lanes[track].state;
+    state->end = weir_now();
+    if (state->name)
+        recorder_add(recorder, track, *state);
+    *state = (struct event){.name = name, .start = state->end, .amount = amount};
+}
+
+void recorder_begin(struct recorder *recorder, int track)
+{
+    if (!recorder)
+        return;
+    struct lane *lane = &recorder->lanes[track];
+    pthread_mutex_lock(&lane->lock);
+    if (lane->transfers++ == 0)
+        lane->state.start = weir_now();
+    pthread_mutex_unlock(&lane->lock);
+}
+
+void recorder_end(struct recorder *recorder, int track, const char *name, int64_t bytes)
+{
+    if (!recorder)
+        return;
+    struct lane *lane = &recorder->lanes[track];
+    pthread_mutex_lock(&lane->lock);
+    double now = weir_now();
+    recorder_add(recorder, track, (struct event){name, lane->state.start, now, bytes});
+    lane->state.start = now;
+    lane->transfers--;
+    pthread_mutex_unlock(&lane->lock);
+}
+
+void recorder_begin_file(struct recorder *recorder, int track)
+{
+    if (!recorder || file_calls.depth++ > 0)
+        return;
+    recorder_begin(recorder, track);
+    file_calls.start = weir_now();
+}
+
+void recorder_end_file(struct recorder *recorder, int track, const char *name, int64_t bytes)
+{
+    if (!recorder || --file_calls.depth > 0)
+        return;
+    file_calls.end = weir_now();
+    file_calls.seconds += file_calls.end - file_calls.start;
+    recorder_end(recorder, track, name, bytes);
+}
+
+double recorder_take_file_seconds(double since)
+{
+    double seconds = file_calls.end > since ? file_calls.seconds : 0;
+    file_calls.seconds = 0;
+    return seconds;
+}
