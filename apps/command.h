@@ -46,6 +46,7 @@ extern const app_command app_filters;
 extern const app_command app_gen;
 extern const app_command app_info;
 extern const app_command app_run;
+extern const app_command app_sort;
 extern const app_command app_new_filter;
 
 /* The options of every command. */

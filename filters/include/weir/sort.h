@@ -16,8 +16,8 @@ typedef struct weir_sort_params {
 /* "sort": orders the rows of a stream of any type by one column. Rows with equal keys keep their
  * order, the two zeros are equal, and NaN comes last in both directions.
  *
- * It is a composite: adding it is collective, and may run the graph. Its last step is left recorded,
- * so that what is added next takes each part of the result as it is sorted. */
+ * It is a composite: adding it is collective, and may run the graph. Its last step is left
+ * recorded, so that what is added next takes each part of the result as it is sorted. */
 extern const weir_filter weir_sort_filter;
 
 #ifdef __cplusplus

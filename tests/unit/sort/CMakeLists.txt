@@ -6,3 +6,5 @@ endif()
 add_test(NAME sort_kernels_baseline COMMAND test_sort_kernels)
 set_tests_properties(sort_kernels_baseline PROPERTIES LABELS unit TIMEOUT 600
                      ENVIRONMENT WEIR_ISA=baseline)
+
+weir_unit_test(sort SOURCES test_sort.c reference.c LIBRARIES weir_filters weir_test_engine RANKS 3)
