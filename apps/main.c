@@ -61,6 +61,17 @@ static void print_message(const char *text)
     fprintf(stderr, "weir: %s\n", text);
 }
 
+/* The job's message is that of its first failure. This rank may since have added where it arose. */
+static weir_status close_session(weir_session *session, weir_status status)
+{
+    char *own = weir_format("%s", status ? weir_error_message() : "");
+    status = weir_session_close(session, status);
+    if (status && strstr(own, weir_error_message()))
+        weir_error_set("%s", own);
+    free(own);
+    return status;
+}
+
 static weir_status run_job(const app_request *request, app_job *job)
 {
     const app_common *common = &request->common;
@@ -85,7 +96,7 @@ static weir_status run_job(const app_request *request, app_job *job)
         status = request->command->run(job);
     if (!status)
         status = app_result_stats(job->result, job->session);
-    return weir_session_close(job->session, status);
+    return close_session(job->session, status);
 }
 
 static weir_status print_answer(const app_request *request, const app_job *job)
