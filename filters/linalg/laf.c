@@ -1,5 +1,6 @@
-/* LAF's calls. Each records one filter in the graph; reading a result runs the graph. */
-#include "filters/linalg/laf_filters.h"
+/* A LAF's life, and its calls on the sparse matrix and blocks of vectors. Each records one filter
+ * in the graph; reading a result runs the graph. */
+#include "filters/linalg/laf_state.h"
 
 #include <weir/dense.h>
 
@@ -11,15 +12,22 @@ enum {
     MOST_TASKS_PER_RANK = 8192
 };
 
-struct weir_laf {
-    weir_session *session;
-    weir_graph *graph;
-    struct partition partition;
-    weir_stream *tiles, *directories;
-    int64_t passes;
-    int64_t tasks;            /* of the products that have not run */
-    double pass_core_seconds; /* modelled, so that all ranks have the same figure */
-};
+static weir_status check_demand(weir_laf_demand demand)
+{
+    if (demand.width < 1 || demand.width > WEIR_MAX_WIDTH || demand.columns < demand.width)
+        return weir_fail(WEIR_BAD_INPUT,
+                         "LAF needs a width of 1 to %d, and at least as many columns",
+                         WEIR_MAX_WIDTH);
+    return WEIR_OK;
+}
+
+static weir_laf *new_laf(weir_session *session)
+{
+    weir_laf *laf = weir_allocate(1, sizeof *laf);
+    laf->session = session;
+    laf->graph = weir_graph_create(session);
+    return laf;
+}
 
 static weir_status load_matrix(weir_laf *laf, weir_matrix *matrix, weir_laf_demand demand)
 {
@@ -50,12 +58,8 @@ weir_status weir_laf_create(weir_session *session, weir_matrix *matrix, weir_laf
                             weir_laf **made)
 {
     *made = NULL;
-    weir_status status = WEIR_OK;
-    if (demand.width < 1 || demand.width > WEIR_MAX_WIDTH || demand.columns < demand.width)
-        status =
-            weir_fail(WEIR_BAD_INPUT, "LAF needs a width of 1 to %d, and at least as many columns",
-                      WEIR_MAX_WIDTH);
-    else
+    weir_status status = check_demand(demand);
+    if (status == WEIR_OK)
         status = weir_budget_require(session,
                                      weir_laf_least_memory(weir_matrix_describe(matrix), demand),
                                      "this matrix and its vectors");
@@ -63,15 +67,31 @@ weir_status weir_laf_create(weir_session *session, weir_matrix *matrix, weir_laf
         weir_matrix_destroy(matrix);
         return status;
     }
-    weir_laf *laf = weir_allocate(1, sizeof *laf);
-    laf->session = session;
-    laf->graph = weir_graph_create(session);
+    weir_laf *laf = new_laf(session);
     laf->pass_core_seconds = product_core_seconds(weir_matrix_describe(matrix), demand.width);
     status = load_matrix(laf, matrix, demand);
     if (status == WEIR_OK)
         *made = laf;
     else
         weir_laf_destroy(laf);
+    return status;
+}
+
+weir_status weir_laf_create_dense(weir_session *session, int64_t rows, weir_laf_demand demand,
+                                  weir_laf **made)
+{
+    *made = NULL;
+    if (rows < 0)
+        return weir_fail(WEIR_BAD_INPUT, "LAF needs 0 or more rows");
+    int64_t panel_rows = 1;
+    weir_status status = rows > 0 ? check_demand(demand) : WEIR_OK;
+    if (status == WEIR_OK && rows > 0)
+        status = choose_lone_panels(session, rows, demand, &panel_rows);
+    if (status == WEIR_OK) {
+        *made = new_laf(session);
+        (*made)->partition.panels =
+            weir_layout_even(rows, panel_rows, weir_session_resources(session)->ranks);
+    }
     return status;
 }
 
@@ -84,6 +104,16 @@ void weir_laf_destroy(weir_laf *laf)
     weir_stream_release(laf->directories);
     partition_destroy(&laf->partition);
     free(laf);
+}
+
+int64_t weir_laf_rows(const weir_laf *laf)
+{
+    return weir_layout_rows(laf->partition.panels);
+}
+
+weir_graph *weir_laf_graph(weir_laf *laf)
+{
+    return laf->graph;
 }
 
 int64_t weir_laf_passes(const weir_laf *laf)
@@ -118,6 +148,13 @@ static weir_vectors *fill(weir_laf *laf, weir_fill_kind kind, int width, uint64_
     return record(laf, &fill_filter, &params, none, none);
 }
 
+weir_vectors *weir_laf_constant(weir_laf *laf, int width, double value)
+{
+    weir_vectors *x = fill(laf, WEIR_FILL_ONES, width, 0);
+    weir_laf_assign(&x, weir_laf_scale(laf, value, x));
+    return x;
+}
+
 weir_vectors *weir_laf_random(weir_laf *laf, int width, uint64_t seed)
 {
     return fill(laf, WEIR_FILL_RANDOM, width, seed);
@@ -128,16 +165,26 @@ weir_vectors *weir_laf_unit(weir_laf *laf, int width, int64_t first_row)
     return fill(laf, WEIR_FILL_UNIT, width, (uint64_t)first_row);
 }
 
-static weir_vectors *multiply(weir_laf *laf, struct spmm_params params, weir_vectors *x,
-                              weir_vectors *z)
+void laf_count_tasks(weir_laf *laf, int64_t tasks)
 {
-    weir_stream *inputs[] = {laf->tiles, laf->directories, x, x, params.gamma != 0 ? z : x};
-    params.partition = &laf->partition;
-    int64_t tasks = weir_layout_blocks(laf->partition.bytes);
     int64_t most = MOST_TASKS_PER_RANK * (int64_t)weir_session_resources(laf->session)->ranks;
     if (laf->tasks + tasks > most)
         weir_graph_note(laf->graph, weir_laf_run(laf));
     laf->tasks += tasks;
+}
+
+static weir_vectors *multiply(weir_laf *laf, struct spmm_params params, weir_vectors *x,
+                              weir_vectors *z)
+{
+    if (!laf->tiles) {
+        weir_graph_note(laf->graph,
+                        weir_fail(WEIR_BAD_INPUT, "this LAF has no sparse matrix; make one with "
+                                                  "weir_laf_create, or call weir_laf_matmul"));
+        return NULL;
+    }
+    weir_stream *inputs[] = {laf->tiles, laf->directories, x, x, params.gamma != 0 ? z : x};
+    params.partition = &laf->partition;
+    laf_count_tasks(laf, weir_layout_blocks(laf->partition.bytes));
     laf->passes++;
     return record(laf, &spmm_filter, &params, (weir_basis){inputs, 5}, none);
 }
@@ -146,6 +193,11 @@ weir_vectors *weir_laf_spmm(weir_laf *laf, double alpha, weir_vectors *x, double
                             weir_vectors *z)
 {
     return multiply(laf, (struct spmm_params){NULL, WEIR_SPMM_PLAIN, alpha, beta, gamma}, x, z);
+}
+
+weir_vectors *weir_laf_apply(weir_laf *laf, weir_vectors *x)
+{
+    return weir_laf_spmm(laf, 1, x, 0, 0, NULL);
 }
 
 weir_vectors *weir_laf_spmm_absolute(weir_laf *laf, double alpha, weir_vectors *x)
@@ -223,15 +275,6 @@ weir_status weir_laf_run(weir_laf *laf)
     weir_graph_note(laf->graph, weir_session_expect(laf->session, 2 * spent));
     laf->tasks = 0;
     return weir_graph_run(laf->graph);
-}
-
-weir_status weir_laf_read(weir_laf *laf, weir_small *small, double *values)
-{
-    weir_status status = weir_laf_run(laf);
-    if (status != WEIR_OK)
-        return status;
-    weir_region all = {0, small ? weir_stream_description(small)->rows : 0};
-    return weir_array_read(laf->session, small, all, values);
 }
 
 weir_status weir_laf_norms(weir_laf *laf, weir_vectors *x, double *norms)

@@ -5,6 +5,10 @@
 
 #include "filters/linalg/partition.h"
 
+enum {
+    VECTOR_GRAIN = 32 /* rows; keeps slices on cache lines, and the kernels' loops full */
+};
+
 /* matrix blocks -> their directories */
 struct index_params {
     const struct partition *partition;
@@ -48,6 +52,22 @@ struct column_params {
     double a[WEIR_MAX_WIDTH], b[WEIR_MAX_WIDTH];
 };
 extern const weir_filter axpby_filter, jacobi_filter, dot_filter;
+
+/* -> a matrix, from `entry` if there is one, or else from `values` */
+struct source_params {
+    weir_description description;
+    const void *values;
+    weir_laf_entry *entry;
+    void *context;
+};
+extern const weir_filter source_filter;
+
+/* x -> alpha x; and x, y -> alpha x + y */
+struct combine_params {
+    double alpha;
+    weir_layout *tasks; /* NULL to follow x's blocks */
+};
+extern const weir_filter scale_filter, axpy_filter;
 
 /* V... -> a file */
 struct write_params {

@@ -42,6 +42,10 @@ struct block_sizes {
 struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_facts *facts,
                                       weir_laf_demand demand);
 
+/* The rows of a panel where there is no matrix. Refuses a budget that is too small. */
+weir_status choose_lone_panels(weir_session *session, int64_t rows, weir_laf_demand demand,
+                               int64_t *panel_rows);
+
 /* The modelled time of one product on one core, with all data in memory. */
 double product_core_seconds(const weir_matrix_facts *facts, int width);
 

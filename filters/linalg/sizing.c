@@ -54,6 +54,15 @@ static int64_t least_panel_rows(int64_t rows)
     return round_panel(weir_min(weir_max(few_panels, rows / 256), WEIR_BAND_COLS));
 }
 
+/* A panel of every column, with room to round its buffers up and to write it out, and a Gram matrix
+ * with its partial. */
+static int64_t basis_bytes(int64_t panel_rows, weir_laf_demand demand)
+{
+    int64_t panel = vector_bytes(panel_rows, demand.columns);
+    int64_t small = vector_bytes(demand.columns, WEIR_MAX_WIDTH);
+    return panel + panel / 2 + 3 * small + 4 * (int64_t)BUFFER_SLACK;
+}
+
 int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand demand)
 {
     int64_t stored = facts->stored_bytes > 0
@@ -62,12 +71,7 @@ int64_t weir_laf_least_memory(const weir_matrix_facts *facts, weir_laf_demand de
     int64_t tile = weir_min(stored, WEIR_TILE_MAX_BYTES);
     int64_t panel_rows = least_panel_rows(facts->rows);
     int64_t product = tile + tile / 4 + product_vector_bytes(facts->rows, panel_rows, demand.width);
-
-    /* A panel of every column, with room to round its buffers up and to write it out, and a Gram
-     * matrix with its partial. */
-    int64_t panel = vector_bytes(panel_rows, demand.columns);
-    int64_t small = vector_bytes(demand.columns, WEIR_MAX_WIDTH);
-    return weir_max(product, panel + panel / 2 + 3 * small + 4 * (int64_t)BUFFER_SLACK);
+    return weir_max(product, basis_bytes(panel_rows, demand));
 }
 
 static int64_t task_room(weir_session *session)
@@ -107,6 +111,18 @@ struct block_sizes choose_block_sizes(weir_session *session, const weir_matrix_f
         matrix_bytes -= matrix_bytes % BLOCK_STEP;
     return (struct block_sizes){room, panel_rows, left / 4 / vector_bytes(1, demand.width),
                                 matrix_bytes};
+}
+
+weir_status choose_lone_panels(weir_session *session, int64_t rows, weir_laf_demand demand,
+                               int64_t *panel_rows)
+{
+    demand.columns = (int)weir_max(demand.columns, 4 * (int64_t)demand.width);
+    int64_t least_rows = least_panel_rows(rows);
+    int64_t usual =
+        weir_session_block_rows(session, (weir_description){WEIR_F64, rows, demand.width});
+    int64_t most = task_room(session) / 4 / vector_bytes(1, demand.columns);
+    *panel_rows = weir_max(round_panel(weir_min(usual, most)), least_rows);
+    return weir_budget_require(session, basis_bytes(least_rows, demand), "these vectors");
 }
 
 double product_core_seconds(const weir_matrix_facts *facts, int width)

@@ -4,14 +4,13 @@
 #include <string.h>
 
 enum {
-    GRAIN = 32,        /* rows; keeps slices on cache lines, and the kernels' loops full */
     BASIS_BATCH = 128, /* blocks of a basis handed to a kernel at once */
     WRITE_BYTES = 4 << 20,
 };
 
 static weir_status check_widths(weir_setup *setup, int first_input)
 {
-    setup->grain = GRAIN;
+    setup->grain = VECTOR_GRAIN;
     for (int input = first_input; input < setup->input_count; input++)
         if (setup->inputs[input].cols > WEIR_MAX_WIDTH)
             return weir_fail(WEIR_BAD_INPUT, "a block of vectors has over %d columns",
@@ -51,7 +50,7 @@ static weir_status fill_describe(weir_setup *setup)
         return weir_fail(WEIR_BAD_INPUT, "a block of vectors has 1 to %d columns", WEIR_MAX_WIDTH);
     setup->tasks = params->panels;
     setup->outputs[0].cols = params->width;
-    setup->grain = GRAIN;
+    setup->grain = VECTOR_GRAIN;
     return WEIR_OK;
 }
 
@@ -261,7 +260,7 @@ const weir_filter dot_filter = {
 /* The rows that are interleaved and written at once. */
 static int64_t write_rows(const weir_layout *panels, int64_t row_bytes)
 {
-    int64_t mean_rows = weir_layout_rows(panels) / weir_layout_blocks(panels);
+    int64_t mean_rows = weir_layout_rows(panels) / weir_max(weir_layout_blocks(panels), 1);
     return weir_max(weir_min(mean_rows / 4, WRITE_BYTES / weir_max(row_bytes, 1)), 1);
 }
 
