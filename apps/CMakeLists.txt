@@ -6,7 +6,6 @@ list(FILTER sources EXCLUDE REGEX "^(main\\.c|manual/)")
 add_library(weir_commands OBJECT ${sources})
 target_include_directories(weir_commands PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(weir_commands PUBLIC Weir::weir PkgConfig::JANSSON)
-target_link_options(weir_commands INTERFACE LINKER:--allow-shlib-undefined)
 add_subdirectory(new_filter)
 
 add_executable(weir main.c)

@@ -55,7 +55,8 @@ static weir_status add(weir_registry *registry, const weir_filter *filter,
                        const weir_plugin *plugin, const char *origin)
 {
     if (weir_filter_check(filter) != WEIR_OK)
-        return weir_fail(WEIR_BAD_INPUT, "%s: %s", origin, weir_error_message());
+        return weir_fail(WEIR_BAD_INPUT, "%s: filter '%s': %s", origin,
+                         filter->name ? filter->name : "", weir_error_message());
     int place = place_of(registry, filter->name);
     if (weir_registry_find(registry, filter->name))
         return weir_fail(WEIR_BAD_INPUT,
