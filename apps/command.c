@@ -1,6 +1,8 @@
 /* The list of commands, and the options that they share. */
 #include "apps/command.h"
 
+#include "apps/watch.h"
+
 static const app_command *const commands[] = {&app_info, &app_convert,    &app_gen,
                                               &app_eig,  &app_filters,    &app_sort,
                                               &app_run,  &app_new_filter, NULL};
@@ -32,6 +34,14 @@ const app_option app_common_options[] = {
     {"--plugin", "FILE", APP_LIST, FIELD(plugins),
      "load the filters of a plugin; may be repeated. Those in the folders of WEIR_PLUGIN_PATH are "
      "loaded too"},
+    {"--progress", APP_PROGRESS_STYLES, APP_CHOICE, FIELD(progress),
+     "progress with time left, on standard error; auto is a bar on a terminal, and otherwise a "
+     "line "
+     "now and then",
+     .preset = "auto"},
+    {"--report", "FILE", APP_TEXT, FIELD(report),
+     "write an HTML page that shows where the time went, and names the bottleneck"},
+    {"--trace", "FILE", APP_TEXT, FIELD(trace), "write a JSON trace of every task, for Perfetto"},
     {"--no-fusion", NULL, APP_FLAG, FIELD(no_fusion),
      "run every filter as tasks of its own, to measure or to debug"},
     {"--json", NULL, APP_FLAG, FIELD(json), "print one JSON object instead of a table"},

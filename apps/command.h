@@ -58,6 +58,9 @@ typedef struct app_common {
     const char *scratch;
     int64_t block_bytes;
     app_list plugins;
+    const char *trace;
+    const char *report;
+    int progress; /* a position among APP_PROGRESS_STYLES */
     bool no_fusion;
     bool json;
     bool help;

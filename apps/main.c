@@ -2,6 +2,7 @@
  * All ranks do the same work, but only rank 0 prints and only it returns a status. */
 #include "apps/help.h"
 #include "apps/registry.h"
+#include "apps/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,17 +63,17 @@ static void print_message(const char *text)
 }
 
 /* The job's message is that of its first failure. This rank may since have added where it arose. */
-static weir_status close_session(weir_session *session, weir_status status)
+static weir_status close_session(weir_session *session, weir_watch *watch, weir_status status)
 {
     char *own = weir_format("%s", status ? weir_error_message() : "");
-    status = weir_session_close(session, status);
+    status = weir_session_close(session, weir_watch_finish(watch, status));
     if (status && strstr(own, weir_error_message()))
         weir_error_set("%s", own);
     free(own);
     return status;
 }
 
-static weir_status run_job(const app_request *request, app_job *job)
+static weir_status run_job(const app_request *request, char *const *words, app_job *job)
 {
     const app_common *common = &request->common;
     weir_options options = {
@@ -85,18 +86,22 @@ static weir_status run_job(const app_request *request, app_job *job)
         .notice = print_message,
         .no_fusion = common->no_fusion,
         .crashed = end_on_crash,
+        .progress = app_progress_choose(common->progress),
     };
     weir_status status = weir_session_open(&options, &job->session);
     if (status)
         return status;
 
     job->arguments = request->arguments;
-    status = app_registry_fill(job->registry, request);
+    weir_watch *watch = NULL;
+    status = app_watch_start(job->session, common, words, &watch);
+    if (!status)
+        status = app_registry_fill(job->registry, request);
     if (!status)
         status = request->command->run(job);
     if (!status)
         status = app_result_stats(job->result, job->session);
-    return close_session(job->session, status);
+    return close_session(job->session, watch, status);
 }
 
 static weir_status print_answer(const app_request *request, const app_job *job)
@@ -142,7 +147,7 @@ int main(int count, char **words)
     app_job job = {.result = app_result_create(), .registry = weir_registry_create()};
     weir_status status = app_request_parse(count > 0 ? words + 1 : words, &request);
     if (!status && !request.common.help && !request.common.version)
-        status = run_job(&request, &job);
+        status = run_job(&request, words + 1, &job);
     int exit_status = speaks ? report(&request, &job, status) : EXIT_SUCCESS;
 
     json_decref(job.result);

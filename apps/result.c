@@ -108,6 +108,8 @@ weir_status app_result_stats(json_t *result, weir_session *session)
     app_result_integer(stats, "gpu_copy_bytes", totals.gpu_copy_bytes);
     app_result_integer(stats, "cpu_tasks", totals.cpu_tasks);
     app_result_integer(stats, "gpu_tasks", totals.gpu_tasks);
+    if (totals.gpu_joules >= 0)
+        app_result_real(stats, "gpu_joules", totals.gpu_joules);
     app_result_integer(stats, "plans", totals.plans);
     json_object_set_new(result, "stats", stats);
     return WEIR_OK;

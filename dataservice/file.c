@@ -127,7 +127,11 @@ static weir_status read_enough(weir_file *file, struct read read)
 
 weir_status weir_file_read(weir_file *file, int64_t offset, void *data, int64_t bytes)
 {
-    return read_enough(file, (struct read){file->cached, offset, data, bytes, bytes});
+    struct recorder *recorder = file->session->data->recorder;
+    recorder_begin_file(recorder, WEIR_TRACK_READ);
+    weir_status status = read_enough(file, (struct read){file->cached, offset, data, bytes, bytes});
+    recorder_end_file(recorder, WEIR_TRACK_READ, "read", bytes);
+    return status;
 }
 
 /* Direct I/O takes whole pages only, so the rest goes through a piece of the reserve. */

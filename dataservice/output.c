@@ -156,7 +156,7 @@ weir_status weir_output_reserve(weir_output *output, int64_t bytes)
         status = weir_budget_charge(session, WRITE_BEHIND_BYTES, "writing a file");
         if (status == WEIR_OK) {
             output->charged = WRITE_BEHIND_BYTES;
-            output->behind = write_behind_create(output->descriptor);
+            output->behind = write_behind_create(output->descriptor, session->data->recorder);
         }
     }
     return weir_agree(session, status);
@@ -172,14 +172,18 @@ static weir_status finish_writes(weir_output *output)
 weir_status weir_output_write(weir_output *output, int64_t offset, const void *data, int64_t bytes)
 {
     bool is_behind = output->behind && offset >= CACHED_BYTES && bytes >= LEAST_BEHIND_BYTES;
+    struct recorder *recorder = output->session->data->recorder;
+    recorder_begin_file(recorder, WEIR_TRACK_WRITE);
     int error = is_behind ? write_behind_put(output->behind, offset, data, bytes)
                           : write_fully(output->descriptor, offset, data, bytes);
+    /* Starting the write-back now lets it overlap the work, and leaves less for the commit. */
+    if (!error && !is_behind && bytes >= WEIR_MIB)
+        sync_file_range(output->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
+    recorder_end_file(recorder, WEIR_TRACK_WRITE, is_behind ? "queue" : "write",
+                      is_behind ? 0 : bytes);
     if (error)
         return output_fail(output, error);
     output->session->data->written_bytes += bytes;
-    /* Starting the write-back now lets it overlap the work, and leaves less for the commit. */
-    if (!is_behind && bytes >= WEIR_MIB)
-        sync_file_range(output->descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE);
     return WEIR_OK;
 }
 
@@ -234,13 +238,18 @@ static weir_status give_name(weir_output *output)
 weir_status weir_output_commit(weir_output *output)
 {
     weir_session *session = output->session;
+    recorder_begin(session->data->recorder, WEIR_TRACK_WRITE);
     weir_status status = finish_writes(output);
     if (status == WEIR_OK && fsync(output->descriptor) != 0)
         status = output_fail(output, errno);
+    recorder_end(session->data->recorder, WEIR_TRACK_WRITE, "sync", 0);
     status = weir_agree(session, status);
-    if (status == WEIR_OK)
-        status = weir_agree(session, output->owns_temporary ? give_name(output) : WEIR_OK);
-    return status;
+    if (status != WEIR_OK)
+        return status;
+    recorder_begin(session->data->recorder, WEIR_TRACK_WRITE);
+    status = output->owns_temporary ? give_name(output) : WEIR_OK;
+    recorder_end(session->data->recorder, WEIR_TRACK_WRITE, "rename", 0);
+    return weir_agree(session, status);
 }
 
 void weir_output_destroy(weir_output *output)

@@ -34,6 +34,7 @@ struct slot {
 struct write_behind {
     int cached, direct;
     char *memory;
+    struct recorder *recorder;
     pthread_t writers[WRITERS];
     int writer_count;
 
@@ -62,9 +63,11 @@ static int write_slot(const struct write_behind *behind, const struct slot *slot
     int64_t pages_start = weir_min(weir_round_up(slot->offset, page), end);
     int64_t cuts[] = {slot->offset, pages_start, weir_max(end / page * page, pages_start), end};
     int error = 0;
+    recorder_begin(behind->recorder, WEIR_TRACK_WRITE);
     for (int part = 0; part < 3 && !error; part++)
         error = write_fully(part == 1 ? behind->direct : behind->cached, cuts[part],
                             slot->mirror + cuts[part] % SLOT_BYTES, cuts[part + 1] - cuts[part]);
+    recorder_end(behind->recorder, WEIR_TRACK_WRITE, "write", slot->bytes);
     return error;
 }
 
@@ -103,12 +106,13 @@ static void *run_writer(void *context)
     return NULL;
 }
 
-struct write_behind *write_behind_create(int descriptor)
+struct write_behind *write_behind_create(int descriptor, struct recorder *recorder)
 {
     struct write_behind *behind = weir_allocate(1, sizeof *behind);
     *behind = (struct write_behind){.cached = descriptor,
                                     .direct = open_direct(descriptor),
                                     .memory = aligned_alloc(HUGE_PAGE_BYTES, WRITE_BEHIND_BYTES),
+                                    .recorder = recorder,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .filled = PTHREAD_COND_INITIALIZER,
                                     .freed = PTHREAD_COND_INITIALIZER};

@@ -3,7 +3,7 @@
 #ifndef WEIR_DATASERVICE_WRITE_BEHIND_H
 #define WEIR_DATASERVICE_WRITE_BEHIND_H
 
-#include <weir/support.h>
+#include "dataservice/recorder.h"
 
 enum {
     WRITE_BEHIND_BYTES = 4 << 20
@@ -12,7 +12,7 @@ enum {
 struct write_behind;
 
 /* Borrows the descriptor. Returns NULL where the system offers no direct I/O or no threads. */
-struct write_behind *write_behind_create(int descriptor);
+struct write_behind *write_behind_create(int descriptor, struct recorder *recorder);
 
 /* On any thread. Returns 0, or the errno value of any write so far. */
 int write_behind_put(struct write_behind *behind, int64_t offset, const char *data, int64_t bytes);

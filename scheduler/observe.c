@@ -16,7 +16,7 @@ void observe_chunk(struct scheduler *scheduler, const struct observed_chunk *chu
         total += chunk->seconds[n];
     struct event event = {.end = chunk->start, .amount = chunk->index};
     for (int n = 0; n < chunk->count; n++) {
-        event.name = chunk->nodes[n].filter->name;
+        event.name = chunk->nodes[n].name;
         event.start = event.end;
         event.end = event.start + chunk->seconds[n];
         event.file_seconds = in_files > 0 ? in_files * chunk->seconds[n] / total : 0;
@@ -26,7 +26,7 @@ void observe_chunk(struct scheduler *scheduler, const struct observed_chunk *chu
 
 void observe_launch_begin(struct scheduler *scheduler, const struct node *node, int64_t index)
 {
-    device_timer_begin(scheduler->session->data->device, WEIR_TRACK_GPU, node->filter->name, index);
+    device_timer_begin(scheduler->session->data->device, WEIR_TRACK_GPU, node->name, index);
 }
 
 void observe_launch_end(struct scheduler *scheduler)

@@ -31,8 +31,9 @@ typedef struct weir_recording_reader {
     void *context;
 } weir_recording_reader;
 
-/* Collective. Takes this rank's outcome, ends the recording and passes it to the reader. Returns
- * the job's failure if there was one, and otherwise the reader's. */
+/* Collective, once no output is being written. Takes this rank's outcome, ends the recording and
+ * passes it to the reader. Returns the job's failure if there was one, and otherwise the reader's.
+ */
 weir_status weir_recording_finish(weir_session *session, weir_status status,
                                   weir_recording_reader reader);
 
