@@ -138,6 +138,7 @@ typedef struct reader {
     weir_stream *parsed; /* the last round's entries, not yet binned */
     int64_t entries;     /* so far, with those */
     int64_t lines;
+    int64_t bytes; /* of the rounds so far */
 } reader;
 
 static text_sizes choose_sizes(const reader *in, const matrix_plan *plan)
@@ -203,6 +204,19 @@ static weir_status take_parsed(reader *in, weir_stream *const *outputs)
     return status;
 }
 
+/* The round's entries are guessed from the bytes that those before them took. */
+static void show_progress(reader *in, const text_round *round)
+{
+    int64_t bytes = round->chunks ? weir_layout_rows(round->chunks) : 0;
+    double density =
+        in->bytes > 0 ? (double)in->entries / (double)in->bytes
+                      : (double)in->header.entries / (double)weir_max(text_body_limit(in->text), 1);
+    weir_progress_set(in->session,
+                      (weir_phase){"reading", "entries", (double)in->entries,
+                                   (double)in->header.entries, density * (double)bytes});
+    in->bytes += bytes;
+}
+
 static weir_status run_round(reader *in, bool *more)
 {
     text_round round;
@@ -210,6 +224,7 @@ static weir_status run_round(reader *in, bool *more)
     weir_status status = text_next_round(in->text, in->graph, in->sizes, &round);
     *more = round.chunks != NULL;
     if (!status) {
+        show_progress(in, &round);
         record_binning(in);
         if (*more)
             record_parsing(in, &round, outputs);

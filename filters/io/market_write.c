@@ -143,6 +143,8 @@ static weir_status write_body(writer *out, weir_output *output, int64_t offset)
         for (int64_t skipped = 0; skipped < tile->entries && !status; skipped += out->share) {
             out->tiles[out->count] = number;
             out->skipped[out->count++] = skipped;
+            weir_progress_set(out->matrix->session, (weir_phase){"writing", NULL, (double)number,
+                                                                 (double)out->matrix->tile_count});
             if (out->count == out->round_tasks)
                 status = write_round(out, output, &offset);
         }
@@ -179,6 +181,7 @@ weir_status weir_matrix_write_market(weir_matrix *matrix, weir_output *output)
     out.tiles = weir_allocate(out.round_tasks, sizeof *out.tiles);
     out.skipped = weir_allocate(out.round_tasks, sizeof *out.skipped);
     status = write_body(&out, output, offset);
+    weir_progress_set(matrix->session, (weir_phase){0});
     decimal_table_destroy(out.table);
     free(out.tiles);
     free(out.skipped);

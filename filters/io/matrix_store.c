@@ -90,8 +90,11 @@ weir_status weir_matrix_write_store(weir_matrix *matrix, weir_output *output)
     weir_stream *bytes = weir_stream_retain(matrix->packed);
     if (matrix->store)
         status = stored_bytes(matrix, &bytes);
+    double total = (double)matrix->facts.stored_bytes;
+    weir_progress_set(matrix->session, (weir_phase){"writing", "bytes", 0, total, total});
     if (!status)
         status = write_bytes(matrix->session, bytes, output, store.datasets[TILES].offset);
+    weir_progress_set(matrix->session, (weir_phase){0});
     weir_stream_release(bytes);
     return status;
 }

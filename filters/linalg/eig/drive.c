@@ -85,12 +85,15 @@ static void refine(eig_solver *solver)
 
 void eig_drive(eig_solver *solver)
 {
+    weir_progress_set(solver->session, (weir_phase){"solving", NULL, 0, solver->options.count});
     if (solver->plan.method == EIG_DENSE)
         solve_dense(solver);
     while (solver->certain < solver->options.count && eig_passes_left(solver) > 0)
         search(solver);
+    weir_progress_set(solver->session, (weir_phase){"refining"});
     fill_up(solver);
     refine(solver);
     if (solver->status == WEIR_OK)
         solver->status = weir_laf_run(solver->laf);
+    weir_progress_set(solver->session, (weir_phase){0});
 }

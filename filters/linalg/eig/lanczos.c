@@ -96,6 +96,7 @@ static void check(lanczos *l)
         l->pairs[i] = pair;
     }
     eig_search_tighten(solver, l->pairs, order, l->steps);
+    eig_search_show(solver, l->pairs, order);
     l->verdict = eig_search_judge(solver, l->pairs, order);
 }
 

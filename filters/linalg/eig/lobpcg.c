@@ -337,6 +337,7 @@ eig_tall eig_lobpcg_search(eig_solver *solver)
     solver->wary_until = 0;
     while (assess(&l, 0.9)) {
         eig_search_tighten(solver, l.pairs, l.width, l.iterations);
+        eig_search_show(solver, l.pairs, l.width);
         verdict = eig_search_judge(solver, l.pairs, l.width);
         if (verdict.done || eig_passes_left(solver) == 0)
             break;

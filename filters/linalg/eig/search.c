@@ -112,6 +112,21 @@ eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, in
     return verdict;
 }
 
+/* A residual gains digits at a roughly steady rate, from the matrix's norm down to its limit. */
+void eig_search_show(eig_solver *solver, const eig_pair *pairs, int64_t count)
+{
+    int64_t goal = eig_search_goal(solver);
+    double least = count < goal ? 0 : 1;
+    for (int64_t i = 0; i < weir_min(goal, count); i++)
+        if (pairs[i].residual > pairs[i].limit)
+            least = fmin(least, fmax(log(solver->norm / pairs[i].residual) /
+                                         log(solver->norm / pairs[i].limit),
+                                     0));
+    solver->progress = fmax(solver->progress, (double)solver->certain + least * (double)goal);
+    weir_progress_set(solver->session,
+                      (weir_phase){"solving", NULL, solver->progress, solver->options.count});
+}
+
 eig_tall eig_search_harvest(eig_solver *solver, eig_verdict verdict, const eig_tall *v, eig_dense c)
 {
     bool last = !verdict.done && eig_passes_left(solver) == 0;

@@ -21,6 +21,9 @@ void eig_search_tighten(eig_solver *solver, eig_pair *pairs, int64_t count, int6
 /* Judges a search by its lowest Ritz pairs, ascending. */
 eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, int64_t count);
 
+/* States the progress that those pairs have made. */
+void eig_search_show(eig_solver *solver, const eig_pair *pairs, int64_t count);
+
 /* Ends a search whose Ritz vectors are V c: records the verdict and returns the vectors to lock.
  * Once the passes are spent, these include unconverged ones. */
 eig_tall eig_search_harvest(eig_solver *solver, eig_verdict verdict, const eig_tall *v,

@@ -40,6 +40,7 @@ typedef struct eig_solver {
     eig_tall locked; /* the best orthonormal vectors so far, at most options.count */
     eig_pair *pairs; /* theirs, ascending */
     int64_t certain; /* no eigenvalue is missing among this many leading pairs */
+    double progress; /* the most that has been shown, in pairs */
 } eig_solver;
 
 /* Takes over the matrix. The options must be valid. Close the solver whatever its status. */

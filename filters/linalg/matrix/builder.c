@@ -162,6 +162,8 @@ weir_status matrix_builder_run(matrix_builder *builder, const weir_filter *filte
 weir_status matrix_builder_finish(matrix_builder *builder, weir_status status, weir_matrix **matrix)
 {
     *matrix = NULL;
+    if (builder->matrix)
+        weir_progress_set(builder->matrix->session, (weir_phase){0});
     if (status) {
         weir_matrix_destroy(builder->matrix);
     } else {

@@ -41,11 +41,15 @@ static weir_status generate_pieces(matrix_builder *builder, const matrix_generat
     weir_status status = WEIR_OK;
     for (int64_t row = 0; row < generator->rows && !status;) {
         generation params = {{pieces}, generator};
+        int64_t first_row = row;
         while (row < generator->rows && params.batch.count < builder->batch_pieces) {
             int64_t rows = weir_min(piece_rows, generator->rows - row);
             pieces[params.batch.count++] = (matrix_piece){row, rows, rows * generator->row_entries};
             row += rows;
         }
+        weir_progress_set(builder->matrix->session,
+                          (weir_phase){"generating", "rows", (double)first_row,
+                                       (double)generator->rows, (double)(row - first_row)});
         status = matrix_builder_run(builder, &generate_filter, &params.batch, NULL, summaries);
     }
     free(pieces);

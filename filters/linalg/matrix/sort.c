@@ -66,6 +66,12 @@ static weir_status pack_waiting(sorter *sort, const matrix_bins *bins)
 {
     if (sort->count == 0)
         return WEIR_OK;
+    const matrix_piece *last = &sort->pieces[sort->count - 1];
+    int64_t done = sort->pieces->first_row;
+    weir_progress_set(sort->builder->matrix->session,
+                      (weir_phase){"packing", "rows", (double)done,
+                                   (double)sort->builder->plan.rows,
+                                   (double)(last->first_row + last->rows - done)});
     matrix_buckets buckets = {{sort->pieces, sort->count}, bins, sort->spans, sort->one_triangle};
     weir_status status = matrix_builder_run(sort->builder, &matrix_bucket_filter, &buckets.batch,
                                             bins->entries, sort->summaries);
