@@ -89,6 +89,15 @@ weir_status wiring_read(weir_graph_file *file, const entry *results);
 /* The port that takes a step's input. */
 const weir_port *wiring_port(const graph_step *step, int input);
 
+/* Of all its outputs. */
+int step_readers(const graph_step *step);
+
+/* Whether recording the step may run what is recorded before it. */
+bool step_may_run(const weir_graph_file *file, const graph_step *step);
+
+/* Sets the file's order, or refuses a cycle. Results must not yet count as readers. */
+weir_status order_settle(weir_graph_file *file);
+
 /* Records the steps in a graph that never runs. */
 weir_status record_rehearse(weir_graph_file *file, int64_t most_values);
 

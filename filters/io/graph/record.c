@@ -73,9 +73,7 @@ static weir_status check_types(const recording *take, const graph_step *step)
 /* Where adding a step runs the graph, a failure may be any earlier step's, and names that one. */
 static weir_status locate_failure(const recording *take, const graph_step *step, weir_status status)
 {
-    const weir_filter *filter = step->filter;
-    bool may_run = filter->needs_length || (filter->build && !filter->only_records);
-    if (status && (take->rehearses || !may_run))
+    if (status && (take->rehearses || !step_may_run(take->file, step)))
         document_blame(&take->file->yaml, step->line, "%s", weir_error_message());
     return status;
 }

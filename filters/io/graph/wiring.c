@@ -1,4 +1,4 @@
-/* Reads what joins the steps: their inputs, the order that follows from them, and the results. */
+/* Reads what joins the steps: their inputs, and the results. */
 #include "filters/io/graph/file.h"
 
 #include <weir/hint.h>
@@ -9,6 +9,14 @@
 const weir_port *wiring_port(const graph_step *step, int input)
 {
     return &step->filter->inputs[weir_min(input, weir_filter_input_count(step->filter) - 1)];
+}
+
+int step_readers(const graph_step *step)
+{
+    int readers = 0;
+    for (int port = 0; port < WEIR_MAX_PORTS; port++)
+        readers += step->readers[port];
+    return readers;
 }
 
 static int find_port(const weir_port *ports, int count, weir_hint *hint)
@@ -113,84 +121,6 @@ static weir_status read_inputs(weir_graph_file *file, graph_step *step)
     return status;
 }
 
-/* A walk from readers to the steps that feed them. */
-typedef struct walk {
-    weir_graph_file *file;
-    bool *is_placed;
-    int placed;
-    int *path; /* each of these reads the next */
-    int depth;
-} walk;
-
-/* The path from `start` on, with the input `closing`, is a cycle. */
-static weir_status refuse_cycle(const walk *state, int start, outlet closing)
-{
-    const graph_step *steps = state->file->steps;
-    char *names = weir_format("%s", steps[closing.step].name);
-    for (int at = state->depth - 1; at >= start; at--) {
-        char *longer = weir_format("%s -> %s", names, steps[state->path[at]].name);
-        free(names);
-        names = longer;
-    }
-    document_blame(&state->file->yaml, closing.line,
-                   "a step cannot feed itself, but these form a cycle: %s", names);
-    free(names);
-    return WEIR_BAD_INPUT;
-}
-
-/* Only neighbours fuse, so a step comes straight after the chain that makes its first input. */
-static weir_status place(walk *state, int number)
-{
-    if (state->is_placed[number])
-        return WEIR_OK;
-    const graph_step *step = &state->file->steps[number];
-    state->path[state->depth++] = number;
-    for (int input = step->input_count - 1; input >= 0; input--) {
-        outlet from = step->inputs[input];
-        for (int at = 0; !state->is_placed[from.step] && at < state->depth; at++) {
-            if (state->path[at] == from.step)
-                return refuse_cycle(state, at, from);
-        }
-        weir_status status = place(state, from.step);
-        if (status)
-            return status;
-    }
-    state->depth--;
-    state->is_placed[number] = true;
-    state->file->order[state->placed++] = number;
-    return WEIR_OK;
-}
-
-static bool is_read(const graph_step *step)
-{
-    for (int port = 0; port < WEIR_MAX_PORTS; port++) {
-        if (step->readers[port] > 0)
-            return true;
-    }
-    return false;
-}
-
-static weir_status order_steps(weir_graph_file *file)
-{
-    file->order = weir_allocate(file->step_count, sizeof *file->order);
-    walk state = {
-        .file = file,
-        .is_placed = weir_allocate(file->step_count, sizeof *state.is_placed),
-        .path = weir_allocate(file->step_count, sizeof *state.path),
-    };
-    weir_status status = WEIR_OK;
-    for (int number = 0; !status && number < file->step_count; number++) {
-        if (!is_read(&file->steps[number]))
-            status = place(&state, number);
-    }
-    /* What no last step leads to is in a cycle, or feeds one. */
-    for (int number = 0; !status && number < file->step_count; number++)
-        status = place(&state, number);
-    free(state.is_placed);
-    free(state.path);
-    return status;
-}
-
 static void add_result(weir_graph_file *file, outlet from)
 {
     const graph_step *step = &file->steps[from.step];
@@ -226,7 +156,7 @@ static void choose_results(weir_graph_file *file)
 {
     for (int number = 0; number < file->step_count; number++) {
         graph_step *step = &file->steps[number];
-        bool is_last = !is_read(step);
+        bool is_last = step_readers(step) == 0;
         for (int port = 0; port < weir_filter_output_count(step->filter); port++) {
             bool reduces = step->filter->outputs[port].access == WEIR_REDUCE;
             if (step->readers[port] == 0 && (is_last || reduces)) {
@@ -243,7 +173,7 @@ weir_status wiring_read(weir_graph_file *file, const entry *results)
     for (int number = 0; !status && number < file->step_count; number++)
         status = read_inputs(file, &file->steps[number]);
     if (!status)
-        status = order_steps(file);
+        status = order_settle(file);
     if (!status && results)
         status = read_results(file, results);
     else if (!status)
