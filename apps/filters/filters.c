@@ -73,12 +73,15 @@ static void print(const app_job *job)
 {
     const filters_arguments *arguments = job->arguments;
     const json_t *filters = json_object_get(job->result, "filters");
+    if (arguments->format == FORMAT_MARKDOWN)
+        puts("# Filter reference\n\n"
+             "`weir filters --format markdown` prints this page from the filters' descriptors.");
     for (size_t number = 0; number < json_array_size(filters); number++) {
         const json_t *reference = json_array_get(filters, number);
         if (arguments->format == FORMAT_NAMES) {
             puts(json_string_value(json_object_get(reference, "name")));
         } else if (arguments->format == FORMAT_MARKDOWN) {
-            fputs(number > 0 ? "\n" : "", stdout);
+            putchar('\n');
             app_reference_print_markdown(reference);
         } else if (arguments->name) {
             app_reference_print(reference);

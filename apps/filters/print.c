@@ -39,7 +39,10 @@ static char *format_facts(const json_t *item)
     if (json_object_get(item, "takes")) {
         const char *preset = text_of(item, "default");
         const char *need = flag_of(item, "required") ? "required" : "optional";
-        return weir_format("%s; %s%s", text_of(item, "takes"), *preset ? "default " : need, preset);
+        const char *takes = text_of(item, "takes");
+        const char *quote = *preset && strcmp(takes, "text") == 0 ? "'" : "";
+        return weir_format("%s; %s%s%s%s", takes, *preset ? "default " : need, quote, preset,
+                           quote);
     }
     json_int_t cols = json_integer_value(json_object_get(item, "cols"));
     char *width = weir_format(", %" JSON_INTEGER_FORMAT " column%s", cols, cols == 1 ? "" : "s");

@@ -109,7 +109,7 @@ static void print(const app_job *job)
 const app_command app_run = {
     .name = "run",
     .summary = "Run a graph of filters from a YAML file",
-    .details = "This graph adds up the columns of an array, given input=FILE:\n"
+    .details = "This graph adds up an array, given input=FILE:\n"
                "\n"
                "  variables:\n"
                "    input:\n"

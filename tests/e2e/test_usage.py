@@ -9,7 +9,7 @@ import pytest
 from harness import BAD_INPUT, FAILED, TESTS, run, snapshot, weir
 from reference import laplace, write_matrix
 
-COMMANDS = ["info", "convert", "gen laplace", "gen heisenberg", "eig"]
+COMMANDS = ["info", "convert", "gen laplace", "gen heisenberg", "eig", "filters", "run"]
 STATS = {
     *("seconds", "ranks", "core_seconds", "compute_seconds", "peak_rss_bytes"),
     *("peak_budget_bytes", "peak_gpu_bytes", "disk_read_bytes", "disk_write_bytes"),
