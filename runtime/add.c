@@ -103,6 +103,15 @@ static weir_status settle_placement(weir_graph *graph, struct call *call)
     return status;
 }
 
+/* A route, or the layout of a BLOCK output, follows from the number of tasks. */
+static bool needs_length(const weir_filter *filter)
+{
+    for (int output = 0; output < weir_filter_output_count(filter); output++)
+        if (filter->outputs[output].access == WEIR_BLOCK)
+            return true;
+    return filter->needs_length || filter->route;
+}
+
 /* The true length of a block that shrinks is known only where it was made. */
 static bool waits_for_length(const weir_graph *graph, const struct call *call, int input)
 {
@@ -114,7 +123,7 @@ static bool waits_for_length(const weir_graph *graph, const struct call *call, i
                filter_has_state(call->filter) ||
                (call->placement.rank_count > 0 && !graph->composite);
     return stream->description.layout->open &&
-           (call->filter->needs_length || access == WEIR_REGIONS ||
+           (needs_length(call->filter) ||
             (input == 0 && call->placement.routing == WEIR_BY_PARTITION));
 }
 
@@ -232,7 +241,7 @@ void weir_graph_add_placed(weir_graph *graph, const weir_filter *filter, const v
 
     weir_status status = graph->status == WEIR_OK ? add_call(graph, &call, params) : graph->status;
     if (status != WEIR_OK && graph->status == WEIR_OK)
-        weir_graph_note(graph, weir_fail(status, "filter '%s': %s", name ? name : filter->name,
+        weir_graph_note(graph, weir_fail(status, "%s: %s", filter_title(filter, name).text,
                                          weir_error_message()));
     for (int output = 0; output < weir_filter_output_count(filter); output++) {
         outputs[output] = status == WEIR_OK ? call.outputs[output] : NULL;

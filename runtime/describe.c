@@ -79,14 +79,6 @@ static weir_status check_lengths(const weir_graph *graph, const struct node *nod
     return WEIR_OK;
 }
 
-static bool reads_open_stream(const weir_graph *graph, const struct node *node)
-{
-    for (int input = 0; input < node->input_count; input++)
-        if (input_layout(graph, node, input)->open)
-            return true;
-    return false;
-}
-
 /* For a filter that follows no input, and whose `describe` gave no layout. */
 static weir_status invent_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup)
 {
@@ -126,7 +118,7 @@ static weir_status choose_tasks(const weir_graph *graph, struct node *node, cons
 
     bool homes_agree = false;
     weir_status status = check_lengths(graph, node, &homes_agree);
-    if (status == WEIR_OK && as_preset && !homes_agree && !reads_open_stream(graph, node) &&
+    if (status == WEIR_OK && as_preset && !homes_agree && !node->tasks->open &&
         node->tasks->blocks <= MOST_PLACED_TASKS)
         status = node_place(graph, node, node->tasks->blocks);
     return status;
@@ -180,10 +172,7 @@ static weir_layout *block_layout(const struct node *node, const weir_description
 {
     const int any_rank = 0;
     const weir_layout *tasks = node->tasks;
-    if (tasks->open)
-        return asked->rows >= 0 ? layout_open(asked->rows, tasks->lowest_home, tasks->highest_home)
-                                : NULL;
-    if (asked->layout && asked->layout->blocks != tasks->blocks)
+    if (tasks->open || (asked->layout && asked->layout->blocks != tasks->blocks))
         return NULL;
     if (asked->layout)
         return layout_same_homes(asked->layout, tasks) ? weir_layout_retain(asked->layout)
@@ -237,6 +226,8 @@ static bool slices_alone(const struct node *node)
 static weir_status check_output(const weir_graph *graph, const struct node *node,
                                 const weir_port *port, const weir_description *output)
 {
+    if (port->access == WEIR_BLOCK && node->tasks->open)
+        return refuse(port, "is a BLOCK output, so its tasks cannot be routed by demand");
     if (!output->layout && port->access == WEIR_BLOCK)
         return refuse(port, "needs rows, or a layout with one block for each task, from describe");
     if (!output->layout || output->type == WEIR_ANY || output->type >= WEIR_TYPES ||
@@ -244,8 +235,6 @@ static weir_status check_output(const weir_graph *graph, const struct node *node
         return refuse(port, "needs a type, columns and rows or a layout from describe");
     if (!homes_exist(graph, output->layout))
         return refuse(port, "has a block whose home is not one of the ranks");
-    if (port->shrinks && output->layout->open)
-        return refuse(port, "cannot shrink in a stream of unknown length; make it WEIR_EMIT");
     if (access_merges(port->access) && !port->merge && output->type != WEIR_F64 &&
         output->type != WEIR_I64 && output->type != WEIR_U64)
         return refuse(port, "needs a merge function for its type");

@@ -1,6 +1,7 @@
 /* What follows from a filter's descriptor alone. */
 #include "runtime/graph.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static int count_ports(const weir_port *ports)
@@ -41,6 +42,18 @@ void *weir_filter_default_params(const weir_filter *filter)
     for (int p = 0, count = weir_filter_param_count(filter); p < count; p++)
         weir_param_reset(&filter->params[p], params);
     return params;
+}
+
+struct title filter_title(const weir_filter *filter, const char *name)
+{
+    struct title title;
+    if (name && filter->name && strcmp(name, filter->name) != 0)
+        snprintf(title.text, sizeof title.text, "filter '%.100s' of step '%.*s'", filter->name,
+                 (int)weir_min((int64_t)strcspn(name, "/"), 100), name);
+    else
+        snprintf(title.text, sizeof title.text, "filter '%.100s'",
+                 filter->name ? filter->name : "");
+    return title;
 }
 
 bool filter_has_state(const weir_filter *filter)

@@ -138,10 +138,21 @@ static inline bool node_regroups(const struct node *node, int connection)
     return connection == 0 && routing_regroups(node->routing);
 }
 
+/* "filter 'sort' of step 'ranks'", given the name of that use or NULL. */
+struct title {
+    char text[256];
+};
+struct title filter_title(const weir_filter *filter, const char *name);
+
 bool filter_has_state(const weir_filter *filter);
 bool filter_emits(const weir_filter *filter);
 bool filter_can_use_gpu(const weir_filter *filter);
 size_t filter_params_size(const weir_filter *filter);
+
+static inline struct title node_title(const struct node *node)
+{
+    return filter_title(node->filter, node->name);
+}
 
 struct region_list {
     weir_region *items;

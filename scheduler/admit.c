@@ -11,6 +11,7 @@ enum {
     MOST_CHUNKS = 4096,
     MOST_AHEAD_BYTES = 256 << 20,
     STATE_SHARE = 8,
+    OWED_SEARCH = 256,
 };
 
 static int64_t scratch_size(int64_t bytes)
@@ -34,9 +35,9 @@ static bool try_device(struct job *job)
     const struct node *nodes = &run->graph->nodes[job->stage->first_node];
     if (job->stage->needs_gpu)
         data_fail(run->data, weir_fail(WEIR_BAD_INPUT,
-                                       "filter '%s' is pinned to the GPU, where a task needs %s; "
+                                       "%s is pinned to the GPU, where a task needs %s; "
                                        "raise --gpu-memory, or lower --block",
-                                       nodes->name, weir_size(bytes).text));
+                                       node_title(nodes).text, weir_size(bytes).text));
     for (int n = 0; n < job->stage->node_count; n++)
         if (nodes[n].runs_on_gpu || !filter_can_use_gpu(nodes[n].filter)) /* not pinned to it */
             scheduler_note_cpu_filter(run->scheduler, nodes[n].filter, job->stage->runs_on_gpu);
@@ -173,6 +174,11 @@ static bool must_load(const struct job *job, int64_t u)
            !block->copies[TIER_DEVICE].promised;
 }
 
+static int64_t most_ahead(const struct run *run)
+{
+    return weir_min(run->data->tiers[TIER_HOST].limit / 4, MOST_AHEAD_BYTES);
+}
+
 /* A step that would keep a worker busy goes in at any cost. Beyond that, steps go in only up to a
  * share of the budget, and evict only if they have a transfer to overlap with the work. */
 static bool find_room(const struct job *job, enum tier tier, int64_t need)
@@ -181,8 +187,7 @@ static bool find_room(const struct job *job, enum tier tier, int64_t need)
     const struct tier_budget *budget = &run->data->tiers[tier];
     bool shared = job->step->kind == STEP_TASK && job->stage->divisible;
     if (run->working > (shared ? 1 : run->data->session->resources.threads)) {
-        if (tier == TIER_HOST &&
-            run->fresh_bytes + need > weir_min(budget->limit / 4, MOST_AHEAD_BYTES))
+        if (tier == TIER_HOST && run->fresh_bytes + need > most_ahead(run))
             return false;
         bool transfers = job->step->kind == STEP_GATHER;
         for (int64_t u = 0; u < job->step->use_count && !transfers; u++)
@@ -228,8 +233,31 @@ static void promise_copies(struct job *job)
         block->copies[job->tier].promised = true;
         if (job->uses[u].mode != USE_READ)
             block->copies[other_tier(job->tier)].promised = false;
+        const struct slot *slot = &job->run->plan->slots[job->uses[u].slot];
+        struct slot_state *state = &job->run->slots[job->uses[u].slot];
+        if (slot->is_owed && job->uses[u].mode != USE_READ && state->remote_bytes > 0) {
+            state->counts_as_owed = true;
+            job->run->owed_bytes += slot->bytes;
+        }
         run_foresee(job->run, job->uses[u].slot, job->uses[u].next_use);
     }
+}
+
+/* Back-pressure between ranks. It waits only for a reader that comes earlier in the shared order,
+ * and which therefore does not wait for this step. */
+static bool waits_for_peers(struct run *run)
+{
+    const struct plan *plan = run->plan;
+    if (run->owed_bytes <= most_ahead(run))
+        return false;
+    while (!plan->slots[run->oldest_owed].is_owed || run->slots[run->oldest_owed].remote_bytes == 0)
+        run->oldest_owed++;
+    for (int64_t s = run->oldest_owed;
+         s < weir_min(run->oldest_owed + OWED_SEARCH, plan->slot_count); s++)
+        if (run->slots[s].counts_as_owed && run->slots[s].remote_bytes > 0 &&
+            plan->slots[s].remote_use <= run->admitted)
+            return true;
+    return false;
 }
 
 bool job_admit(struct run *run)
@@ -238,7 +266,7 @@ bool job_admit(struct run *run)
         return false;
     struct job *job = run_job(run, run->admitted);
     if (job->state == JOB_NEW || job->state == JOB_RETIRED) {
-        if (waits_for_state(run, &run->plan->steps[run->admitted]))
+        if (waits_for_state(run, &run->plan->steps[run->admitted]) || waits_for_peers(run))
             return false;
         prepare(run, job);
         pin_tier(job, TIER_DEVICE);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    ROUND_BYTES = 4 << 20, /* of plan, on each rank */
     STRIDE_PER_WORKER = 2,
 };
 
@@ -170,15 +169,15 @@ static void measure_bands(struct course *course)
     }
     for (int s = 0; s < graph->stream_count; s++)
         course->is_open |= graph->streams[s].description.layout->open;
-    course->fits = !course->is_open && bytes <= PLAN_CACHE_BYTES;
+    course->fits = !course->is_open && bytes <= (double)course->limits.plan_bytes;
     course->total = has_source ? WEIR_UNKNOWN : course->total;
 }
 
-struct course *course_create(weir_graph *graph, const struct plan *plan, int64_t room)
+struct course *course_create(weir_graph *graph, const struct plan *plan, struct plan_limits limits)
 {
     struct course *course = weir_allocate(1, sizeof *course);
     course->graph = graph;
-    course->room = room;
+    course->limits = limits;
     course->band_of = weir_allocate(graph->node_count, sizeof *course->band_of);
     course->streams = weir_allocate(graph->stream_count, sizeof *course->streams);
     course->ended = weir_allocate(graph->node_count, sizeof *course->ended);
@@ -285,7 +284,7 @@ static int64_t advance_band(struct course *course, struct band *band, int64_t mo
 
 static void make_passes(struct course *course)
 {
-    int64_t bytes_left = ROUND_BYTES;
+    int64_t bytes_left = weir_divide_up(course->limits.plan_bytes, 2);
     for (bool moved = true; moved && (course->fits || bytes_left > 0);) {
         moved = false;
         course->over = true;

@@ -68,7 +68,7 @@ struct emitted {
 
 struct course {
     weir_graph *graph;
-    int64_t room;
+    struct plan_limits limits;
     struct band *bands;
     int band_count;
     int *band_of; /* each node */
@@ -87,7 +87,7 @@ struct course {
     bool **ended;
 };
 
-struct course *course_create(weir_graph *graph, const struct plan *plan, int64_t room);
+struct course *course_create(weir_graph *graph, const struct plan *plan, struct plan_limits limits);
 void course_destroy(struct course *course); /* takes NULL */
 
 /* Lists the legs of the next round, and works out what later ones need. */

@@ -63,7 +63,10 @@ static void report(const char *cause)
         sleep(1); /* the first thread to crash ends the process meanwhile */
     char line[4 * MOST_TEXT];
     char *end = put_text(line, isatty(STDERR_FILENO) ? "\r\033[Kweir: " : "weir: ");
-    end = put_text(put_text(put_text(end, "filter '"), crash_suspect.name), "' ");
+    end = put_text(put_text(end, "filter '"), crash_suspect.filter);
+    if (strcmp(crash_suspect.name, crash_suspect.filter) != 0)
+        end = put_text(put_text(end, "' of step '"), crash_suspect.name);
+    end = put_text(end, "' ");
     end = put_text(put_text(put_text(put_text(end, cause), " ("), crash_suspect.unit), " ");
     end = put_number(put_text(put_number(end, crash_suspect.index), ", rank "), crash_suspect.rank);
     end = put_text(end, ")\n");
@@ -80,7 +83,7 @@ static void handle(int number, siginfo_t *info, void *context)
     int s = 0;
     while (s + 1 < SIGNALS && fatal[s].number != number)
         s++;
-    if (crash_suspect.name)
+    if (crash_suspect.filter)
         report(fatal[s].cause);
     sigaction(number, &previous[s], NULL);
     if (info->si_code <= 0 || number == SIGTRAP) /* a fault repeats by itself on return */
@@ -90,7 +93,7 @@ static void handle(int number, siginfo_t *info, void *context)
 /* Going on would wait in MPI for peers that wait for this rank, or pass for success. */
 static void handle_exit(void)
 {
-    if (!crash_suspect.name)
+    if (!crash_suspect.filter)
         return;
     report("called exit()");
     _exit(EXIT_FAILURE);

@@ -6,8 +6,9 @@
 
 /* The call that a thread is in. */
 struct suspect {
-    const char *name; /* NULL outside filters */
-    const char *unit; /* "block", or what else `index` counts */
+    const char *filter; /* NULL outside filters */
+    const char *name;   /* of its node */
+    const char *unit;   /* "block", or what else `index` counts */
     int64_t index;
     int rank;
     void (*crashed)(void);

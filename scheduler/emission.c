@@ -170,13 +170,12 @@ static weir_status swap_state(struct job *job, struct block *state, int64_t byte
 {
     const struct tier_budget *host = &job->run->data->tiers[TIER_HOST];
     release_old_state(job);
-    int64_t size = pool_size(weir_min(bytes, 2 * host->limit));
+    int64_t size = pool_size(bytes);
     int64_t lacking = weir_max(size - job->state_allowance, 0);
-    if (host->used - host->leaving - host->evictable + lacking > host->limit)
-        return weir_fail(WEIR_FAILED,
-                         "the budget has no room for a state of %s; raise --memory, or spread the "
-                         "state over more partitions",
-                         weir_size(bytes).text);
+    int64_t needed = host->used - host->leaving - host->evictable + lacking;
+    if (needed > host->limit)
+        return weir_budget_require(job->run->data->session, needed,
+                                   "a state that grows, unless it has more partitions");
     void *buffer = NULL;
     weir_status status = reserve_more(job, lacking);
     if (status == WEIR_OK)
@@ -194,7 +193,7 @@ static weir_status swap_state(struct job *job, struct block *state, int64_t byte
 static weir_status replace_state(weir_task *task, int64_t bytes)
 {
     struct job *job = task->job;
-    if (!node_of(job)->filter->state_grows || bytes < 0)
+    if (!node_of(job)->filter->state_grows || bytes < 0 || bytes > INT64_MAX / 4)
         return weir_fail(WEIR_FAILED, "replacing a state needs `state_grows`, and a size");
     struct block *state = job->bindings[job->stage->state].block;
     workers_enter(job->run->scheduler->workers);

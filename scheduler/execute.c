@@ -75,10 +75,9 @@ static weir_status record_lengths(struct job *job, const struct node *node, cons
         if (rows == task->outputs[output].rows)
             continue;
         if (!node->filter->outputs[output].shrinks || rows < 0 || rows > task->outputs[output].rows)
-            return weir_fail(WEIR_FAILED,
-                             "port '%s' cannot shrink to %" PRId64
-                             " rows (filter '%s', block %" PRId64 ")",
-                             node->filter->outputs[output].name, rows, node->name, task->index);
+            return weir_fail(
+                WEIR_FAILED, "port '%s' cannot shrink to %" PRId64 " rows (%s, block %" PRId64 ")",
+                node->filter->outputs[output].name, rows, node_title(node).text, task->index);
         job->bindings[outputs[output]].kept_rows = rows;
     }
     return WEIR_OK;
@@ -127,17 +126,20 @@ static weir_status blame(const struct job *job, const struct node *node, struct 
     status = status == WEIR_BAD_INPUT ? status : WEIR_FAILED;
     /* The agreement between ranks puts the rank before any WEIR_FAILED. */
     if (status == WEIR_FAILED && job->run->data->session->resources.ranks > 1)
-        return weir_fail(status, "%s (filter '%s', %s %" PRId64 ")", message, suspect.name,
+        return weir_fail(status, "%s (%s, %s %" PRId64 ")", message, node_title(node).text,
                          suspect.unit, suspect.index);
-    return weir_fail(status, "%s (filter '%s', %s %" PRId64 ", rank %d)", message, suspect.name,
+    return weir_fail(status, "%s (%s, %s %" PRId64 ", rank %d)", message, node_title(node).text,
                      suspect.unit, suspect.index, suspect.rank);
 }
 
 static weir_status call_filter(struct job *job, const struct node *node, weir_task *task)
 {
     const struct step *step = job->step;
-    struct suspect suspect = {node->name, step->finishes ? "the finish of copy" : "block",
-                              step->finishes ? step->copy : step->index, task->rank,
+    struct suspect suspect = {node->filter->name,
+                              node->name,
+                              step->finishes ? "the finish of copy" : "block",
+                              step->finishes ? step->copy : step->index,
+                              task->rank,
                               job->run->scheduler->options.crashed};
     weir_status status = WEIR_OK;
     error_clear();
@@ -146,7 +148,7 @@ static weir_status call_filter(struct job *job, const struct node *node, weir_ta
         status = launch(job->run, node, task);
     else
         status = node->has_state ? call_with_state(job, node, task) : node->filter->cpu(task);
-    crash_suspect.name = NULL;
+    crash_suspect.filter = NULL;
     status = task->failure != WEIR_OK ? task->failure : status;
     return status == WEIR_OK ? WEIR_OK : blame(job, node, suspect, status);
 }

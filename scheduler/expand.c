@@ -140,7 +140,7 @@ static struct reach find_reach(struct planner *planner, const struct operand *op
     struct reach reach = {.first_region = planner->regions.count, .block = -1};
     weir_status status = node_regions(graph, node, operand->connection, index, &planner->regions);
     if (status != WEIR_OK)
-        planner->status = weir_fail(status, "filter '%s': %s", node->name, weir_error_message());
+        planner->status = weir_fail(status, "%s: %s", node_title(node).text, weir_error_message());
     reach.region_count = planner->regions.count - reach.first_region;
 
     for (int64_t r = planner->regions.count - 1; r >= reach.first_region; r--) {
@@ -159,10 +159,9 @@ static struct reach find_reach(struct planner *planner, const struct operand *op
 static void refuse_route(struct planner *planner, const struct operand *operand, int64_t index,
                          const char *rule)
 {
-    planner->status =
-        weir_fail(WEIR_BAD_INPUT, "filter '%s': task %" PRId64 " must route port '%s' to %s",
-                  planner->graph->nodes[operand->node].name, index,
-                  operand_port(planner->graph, operand)->name, rule);
+    planner->status = weir_fail(WEIR_BAD_INPUT, "%s: task %" PRId64 " must route port '%s' to %s",
+                                node_title(&planner->graph->nodes[operand->node]).text, index,
+                                operand_port(planner->graph, operand)->name, rule);
 }
 
 static void bind_output(struct planner *planner, const struct operand *operand, int64_t index,

@@ -74,19 +74,6 @@ static void extend_regrouping(const weir_graph *graph, struct node *node, const 
         layout_close(node->tasks);
 }
 
-static void extend_block_outputs(const weir_graph *graph, const struct node *node)
-{
-    for (int c = node->input_count; c < node_connections(node); c++) {
-        weir_layout *layout = graph->streams[node->streams[c]].description.layout;
-        if (node_port(node, c)->access != WEIR_BLOCK || !layout->open)
-            continue;
-        while (layout->blocks < node->tasks->blocks)
-            layout_append(layout, layout->most_rows, layout_home(node->tasks, layout->blocks));
-        if (!node->tasks->open)
-            layout_close(layout);
-    }
-}
-
 static weir_status check_lengths(const weir_graph *graph, const struct node *node)
 {
     const weir_layout *tasks = node->tasks;
@@ -98,9 +85,9 @@ static weir_status check_lengths(const weir_graph *graph, const struct node *nod
         if ((by_index || access_follows_rows(port->access)) && !node_regroups(node, input) &&
             ((excess > 0 && !tasks->open) || (excess < 0 && !layout->open)))
             return weir_fail(WEIR_BAD_INPUT,
-                             "filter '%s': its inputs differ in length: port '%s' has %s %s than "
+                             "%s: its inputs differ in length: port '%s' has %s %s than "
                              "%" PRId64,
-                             node->name, port->name, excess > 0 ? "more" : "fewer",
+                             node_title(node).text, port->name, excess > 0 ? "more" : "fewer",
                              by_index ? "blocks" : "rows", by_index ? tasks->blocks : tasks->rows);
     }
     return WEIR_OK;
@@ -121,7 +108,6 @@ weir_status course_extend(struct course *course)
             else
                 extend_regrouping(graph, node, band);
         }
-        extend_block_outputs(graph, node);
         status = check_lengths(graph, node);
     }
     return status;

@@ -263,17 +263,13 @@ static void mark_needed_blocks(const struct course *course)
     const weir_graph *graph = course->graph;
     for (int n = 0; n < graph->node_count; n++) {
         const struct node *node = &graph->nodes[n];
-        int64_t frontier = band_frontier(band_of(course, n));
-        keep_from(node->tasks, frontier);
+        keep_from(node->tasks, band_frontier(band_of(course, n)));
         keep_from(node->follows, node->tasks->blocks);
         for (int c = 0; c < node->input_count; c++)
             keep_from(layout_at(graph, node, c), reader_frontier(course, (struct reader){n, c}));
-        for (int c = node->input_count; c < node_connections(node); c++) {
+        for (int c = node->input_count; c < node_connections(node); c++)
             if (is_held(graph, node->streams[c]))
                 keep_from(layout_at(graph, node, c), 0);
-            else if (node_port(node, c)->access == WEIR_BLOCK)
-                keep_from(layout_at(graph, node, c), frontier);
-        }
     }
 }
 

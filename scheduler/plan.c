@@ -107,18 +107,20 @@ static void expand_leg(struct planner *planner, struct leg leg)
 }
 
 /* Tells each home how much of which block will be asked for, so that it knows when to let go. */
-static void subscribe(struct planner *planner, const int64_t *stage_ends)
+static void subscribe(struct planner *planner, const struct course *course, const int64_t *leg_ends)
 {
     struct plan *plan = planner->plan;
     struct notes reads = {0};
-    for (int64_t s = 0; s < plan->step_count; s++) {
+    for (int64_t s = 0, leg = 0; s < plan->step_count; s++) {
         const struct step *step = &plan->steps[s];
+        while (leg_ends[leg] <= s)
+            leg++;
         for (int64_t p = step->first_piece; p < step->first_piece + step->piece_count; p++) {
             const struct address *address = &plan->pieces[p].address;
             if (plan->pieces[p].slot == NO_SLOT)
-                *WEIR_APPEND(reads.items, reads.count) = (struct note){
-                    plan->pieces[p].rank,
-                    {address->stream, address->block, address->range.bytes, step->stage}};
+                *WEIR_APPEND(reads.items, reads.count) =
+                    (struct note){plan->pieces[p].rank,
+                                  {address->stream, address->block, address->range.bytes, leg}};
         }
     }
     reads = exchange(planner, reads);
@@ -127,7 +129,8 @@ static void subscribe(struct planner *planner, const int64_t *stage_ends)
         int64_t number = planner_slot(planner, (int)words[0], words[1]);
         struct slot *slot = &plan->slots[number];
         slot->remote_bytes += words[2];
-        slot->remote_use = weir_max(slot->remote_use, stage_ends[words[3]]);
+        slot->remote_use = weir_max(slot->remote_use, leg_ends[words[3]]);
+        slot->is_owed |= slot->parts == 1 && course->legs[words[3]].band->interleaves;
     }
     free(reads.items);
 }
@@ -213,19 +216,17 @@ weir_status plan_round(struct plan *plan, struct course *course, struct plan_lim
     planner.reaches = weir_allocate(most_operands, sizeof *planner.reaches);
     clear_steps(plan);
 
-    /* A peer reads in a stage at about the time that this rank is in the same band. */
-    int64_t *stage_ends = weir_allocate(plan->stage_count, sizeof *stage_ends);
     planner.status = course_next_round(course);
-    for (int64_t l = 0; l < course->leg_count; l++) {
-        const struct band *band = course->legs[l].band;
-        expand_leg(&planner, course->legs[l]);
-        for (int s = band->first_stage; s < band->end_stage; s++)
-            stage_ends[s] = plan->step_count;
+    /* A peer reads in a leg at about the time that this rank is in the same one. */
+    int64_t *leg_ends = weir_allocate(course->leg_count, sizeof *leg_ends);
+    for (int64_t leg = 0; leg < course->leg_count; leg++) {
+        expand_leg(&planner, course->legs[leg]);
+        leg_ends[leg] = plan->step_count;
     }
-    subscribe(&planner, stage_ends);
+    subscribe(&planner, course, leg_ends);
     link_uses(plan);
     measure(&planner);
-    free(stage_ends);
+    free(leg_ends);
     free(planner.regions.items);
     free(planner.uses);
     free(planner.reaches);

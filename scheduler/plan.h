@@ -55,6 +55,7 @@ struct slot {
     int64_t reads;        /* uses and pieces that read it */
     int64_t remote_bytes; /* that peers will ask for */
     int64_t first_use, remote_use;
+    bool is_owed; /* to a peer that reads it as it comes, and that this rank should not outrun */
 };
 
 enum use_mode {
@@ -128,6 +129,7 @@ struct plan {
 struct plan_limits {
     int64_t room;        /* the smaller of the tiers' budgets; the same on all ranks */
     int64_t cache_bytes; /* one core's L2 */
+    int64_t plan_bytes;  /* the most for a graph that takes one round */
     bool fuses;
 };
 
@@ -165,6 +167,7 @@ struct plan_cache {
     struct plan **plans;
     int64_t count;
     int64_t bytes;
+    int64_t limit; /* a graph whose plan would be larger goes in rounds; 0 for PLAN_CACHE_BYTES */
 };
 
 /* Takes the plan with this hash out of the cache, or returns NULL. */

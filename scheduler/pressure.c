@@ -28,7 +28,7 @@ static int64_t workers(const struct course *course)
 /* What one rank may emit in a round. */
 static int64_t round_bytes(const struct course *course)
 {
-    return weir_min(course->room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
+    return weir_min(course->limits.room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
 }
 
 static bool reads_as_it_comes(const struct course *course, struct reader reader)

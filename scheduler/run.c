@@ -48,6 +48,8 @@ static void count_served(void *context, struct address address)
     struct run *run = context;
     int64_t slot = map_find(&run->plan->slot_index, slot_key(address.stream, address.block));
     run->slots[slot].remote_bytes -= address.range.bytes;
+    if (run->slots[slot].remote_bytes == 0 && run->slots[slot].counts_as_owed)
+        run->owed_bytes -= run->plan->slots[slot].bytes;
     run_settle_slot(run, slot, 0);
 }
 

@@ -63,6 +63,7 @@ struct job {
 struct slot_state {
     struct block *block; /* a reference, until nothing more is due */
     int64_t reads, remote_bytes;
+    bool counts_as_owed;
 };
 
 /* What a stage's finished chunks add up to. */
@@ -85,6 +86,8 @@ struct run {
     int64_t oldest, admitted; /* steps before `oldest` are retired */
     int64_t working;          /* admitted jobs that need a worker or the device */
     int64_t fresh_bytes;      /* of the admitted jobs */
+    int64_t owed_bytes;       /* of admitted blocks that are owed, until peers have fetched them */
+    int64_t oldest_owed;      /* no earlier slot is owed any more */
     int64_t chunks_out;
     int64_t offered; /* chunks that became ready and that no worker was woken for */
     bool changed;    /* something ended since the jobs were last looked at */

@@ -23,7 +23,9 @@ static struct plan_limits find_limits(const weir_session *session)
     int64_t room = data->tiers[TIER_HOST].limit;
     if (data->device)
         room = weir_min(room, data->tiers[TIER_DEVICE].limit);
-    return (struct plan_limits){room, scheduler->cache_bytes, !scheduler->options.no_fusion};
+    int64_t plan_bytes = scheduler->plans.limit > 0 ? scheduler->plans.limit : PLAN_CACHE_BYTES;
+    return (struct plan_limits){room, scheduler->cache_bytes, plan_bytes,
+                                !scheduler->options.no_fusion};
 }
 
 static uint64_t plan_hash(const weir_graph *graph, int64_t room)
@@ -103,7 +105,7 @@ static weir_status run_course(struct unit *unit, uint64_t hash)
     unit->plan = weir_allocate(1, sizeof *unit->plan);
     unit->plan->hash = hash;
     plan_stages(unit->plan, unit->graph, unit->limits);
-    unit->course = course_create(unit->graph, unit->plan, unit->limits.room);
+    unit->course = course_create(unit->graph, unit->plan, unit->limits);
     session->scheduler->plans_made++;
     while (status == WEIR_OK && !unit->course->over) {
         observe_run(session->scheduler, OBSERVED_PLANNING);

@@ -62,13 +62,72 @@ static void interpret_routed(const weir_filter *filter, const struct toy *toy,
     }
 }
 
+static struct table interpret_tap(const struct toy *toy)
+{
+    struct table out = zeros(toy->copies * toy->calls * 2 * toy->block_rows, toy->cols);
+    out.rows = 0;
+    for (int64_t turn = 0; turn < toy->copies * toy->calls; turn++) {
+        if (turn / toy->copies >= tap_calls(toy, turn % toy->copies))
+            continue;
+        for (int64_t r = 0; r < tap_rows(toy, turn); r++, out.rows++)
+            for (int64_t c = 0; c < out.cols; c++)
+                *at(&out, out.rows, c) = source_value(toy->seed + (uint64_t)turn, r, c);
+    }
+    return out;
+}
+
+static struct table interpret_partitions(const weir_filter *filter, const struct toy *toy,
+                                         const struct table *in)
+{
+    struct table out = zeros(filter == &toy_digest ? toy->partitions : in->rows, in->cols);
+    for (int64_t partition = 0, next = 0; partition < toy->partitions; partition++) {
+        for (int64_t r = 0; r < in->rows; r++) {
+            if ((int64_t)(*at(in, r, 0) % (uint64_t)toy->partitions) != partition)
+                continue;
+            for (int64_t c = 0; filter == &toy_digest && c < in->cols; c++)
+                *at(&out, partition, c) = scramble(*at(&out, partition, c) + *at(in, r, c));
+            if (filter == &toy_collect)
+                add_row(&out, next++, in, r, 1);
+        }
+    }
+    return out;
+}
+
+/* A labelled stream stands for its rows as they were emitted. */
+static struct table interpret_emitted(const weir_filter *filter, const struct table *in)
+{
+    struct table out = zeros(2 * in->rows, in->cols);
+    out.rows = 0;
+    for (int64_t r = 0; r < in->rows; r++)
+        for (uint64_t times = filter == &toy_repeat ? *at(in, r, 0) % 3 : 1; times > 0; times--)
+            add_row(&out, out.rows++, in, r, 1);
+    return out;
+}
+
+static struct table interpret_carry(const struct toy *toy, const struct table *in)
+{
+    struct table out = zeros(in->rows, in->cols);
+    uint64_t state = toy->seed;
+    for (int64_t i = 0; i < in->rows * in->cols; i++)
+        out.values[i] = state = scramble(state + in->values[i]);
+    return out;
+}
+
 void interpret(const weir_filter *filter, const struct toy *toy, const struct table *inputs,
                const weir_layout *cut, struct table *outputs)
 {
     if (toy->layout) {
         outputs[0] = zeros(weir_layout_rows(toy->layout), toy->cols);
         interpret_routed(filter, toy, inputs, cut, outputs);
-    } else if (filter == &toy_total) {
+    } else if (filter == &toy_tap) {
+        outputs[0] = interpret_tap(toy);
+    } else if (filter == &toy_digest || filter == &toy_collect) {
+        outputs[0] = interpret_partitions(filter, toy, inputs);
+    } else if (filter == &toy_repeat || filter == &toy_recut || filter == &toy_label) {
+        outputs[0] = interpret_emitted(filter, inputs);
+    } else if (filter == &toy_carry) {
+        outputs[0] = interpret_carry(toy, inputs);
+    } else if (filter == &toy_total || filter == &toy_hoard) {
         outputs[0] = zeros(1, toy->cols);
         for (int64_t r = 0; r < inputs->rows; r++)
             add_row(outputs, 0, inputs, r, r + 1);

@@ -50,8 +50,9 @@ START_TEST(a_filter_fails_amid_spills_and_exchanges)
     weir_stream *stream = NULL;
     for (size_t f = 0; f < sizeof chain / sizeof(void *); f++)
         stream = toy_chain(graph, chain[f], toy, stream, NULL);
-    char *cause = weir_format("row %d is cursed (filter 'faulty', block %d)", (int)toy.bad_row,
-                              (int)toy.bad_row / 2000);
+    char *cause = weir_format("row %d is cursed (filter 'faulty', block %d%s)", (int)toy.bad_row,
+                              (int)toy.bad_row / 2000,
+                              weir_session_resources(session)->ranks == 1 ? ", rank 0" : "");
     ck_assert_int_eq(finish(graph, stream, toy), WEIR_FAILED);
     assert_ends_with(session, WEIR_OK, WEIR_FAILED, cause);
     free(cause);
@@ -97,7 +98,7 @@ static const char *record_mistake(weir_graph *graph, struct toy *toy, int mistak
 {
     weir_stream *outputs[2] = {0};
     weir_stream *other = NULL;
-    struct toy coarse = {.layout = weir_layout_even(ROWS, ROWS, 1), .cols = 1};
+    struct toy coarse = {.layout = weir_layout_even(ROWS + 1, ROWS, 1), .cols = 1};
     const char *cause = NULL;
     if (mistake == 0) {
         weir_graph_add(graph, &toy_mix, toy, x, 1, outputs);
@@ -105,10 +106,11 @@ static const char *record_mistake(weir_graph *graph, struct toy *toy, int mistak
     } else if (mistake == 1) {
         other = toy_chain(graph, &toy_source, coarse, NULL, NULL);
         weir_graph_add(graph, &toy_mix, toy, (weir_stream *[]){*x, other}, 2, outputs);
-        cause = "port 'y' is not cut into the same rows";
+        cause = "port 'y' has 60001 rows, not 60000";
     } else if (mistake == 2) {
-        *x = toy_chain(graph, &toy_map, *toy, toy_chain(graph, &toy_select, *toy, *x, NULL), NULL);
-        cause = "unknown length";
+        weir_graph_add_placed(graph, &toy_map, toy, x, 1, outputs,
+                              &(weir_placement){"step", .ranks = &(int){9}, .rank_count = 1});
+        cause = "filter 'map' of step 'step': it is pinned to rank 9, but the last rank is";
     } else {
         toy->input_rows = 2 * (int64_t)ROWS;
         *x = toy_chain(graph, &toy_exchange, *toy, *x, NULL);

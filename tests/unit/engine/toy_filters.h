@@ -15,6 +15,9 @@ struct toy {
     int64_t input_rows;    /* routed filters */
     bool cached;           /* routed filters: give a route key */
     int64_t bad_row;       /* faulty */
+    int64_t block_rows;    /* those that emit: the most in a block */
+    int64_t partitions;    /* label, and its readers */
+    int64_t copies, calls; /* tap: its copies, and about the most calls of each */
 };
 
 extern const weir_filter toy_source;   /* out[r][c] = source_value(seed, r, c) */
@@ -30,7 +33,17 @@ extern const weir_filter toy_exchange; /* out[r] = x[exchange_row(r)], from all 
 extern const weir_filter toy_select;   /* the rows whose first sample is odd */
 extern const weir_filter toy_faulty;   /* copies, but fails at `bad_row` */
 
+extern const weir_filter toy_tap;    /* a source of unknown length; see tap_rows */
+extern const weir_filter toy_repeat; /* emits each row as often as its first sample modulo 3 */
+extern const weir_filter toy_recut;  /* emits its input */
+extern const weir_filter toy_carry;  /* state = scramble(state + x), from `seed`, for each sample */
+extern const weir_filter toy_hoard; /* toy_total, kept in the state of each copy until its finish */
+extern const weir_filter toy_label; /* labels each row with its first sample */
+extern const weir_filter toy_digest;  /* a row for each partition: toy_carry down each column */
+extern const weir_filter toy_collect; /* the rows, partition by partition */
+
 enum {
+    MOST_TOY_COLS = 4,
     EXCHANGE_RUN = 37,
     SPREAD_TASKS = 11,
 };
@@ -38,6 +51,17 @@ enum {
 static inline uint64_t source_value(uint64_t seed, int64_t row, int64_t col)
 {
     return scramble(seed + (uint64_t)row * 64 + (uint64_t)col);
+}
+
+static inline int64_t tap_calls(const struct toy *toy, int64_t copy)
+{
+    return 1 + (int64_t)(scramble(toy->seed - (uint64_t)copy) % (uint64_t)toy->calls);
+}
+
+/* Task `turn` of a tap emits this many rows of source_value(seed + turn, ...). */
+static inline int64_t tap_rows(const struct toy *toy, int64_t turn)
+{
+    return (int64_t)(scramble(toy->seed ^ (uint64_t)turn) % (uint64_t)(2 * toy->block_rows + 1));
 }
 
 /* Runs of EXCHANGE_RUN rows, each from a random place, wrapping at the end. */
