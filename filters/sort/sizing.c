@@ -11,14 +11,16 @@ enum {
     TASKS_FOR_WORKER = 4,
     GOOD_PIECE_BYTES = 256 * 1024, /* a disk reads these at its full rate */
     LEAST_PIECE_BYTES = 32 * 1024, /* below this, another pass is cheaper */
-    LEAST_FAN_OUT = 32,
+    USUAL_FAN_OUT = 32,            /* unless it is this: small blocks cost more than their pieces */
+    LEAST_FAN_OUT = 4,
     MOST_FAN_OUT = WEIR_SORT_MOST_WAYS / 2,
+    BYTES_TO_LIST_PIECE = 32, /* on every rank */
     LEAST_TASK_BYTES = 4096,
     BYTES_FOR_SAMPLE = 128 * 1024, /* fetching one key costs as much as reading about a tenth */
 };
 
-/* What a task on `rows` takes, whether it scatters or sorts them. Narrow rows count for more, so
- * that a filter after the sort has room to widen a partition. */
+/* What a task on `rows` takes, whether it scatters them or sorts them, in place if it can. Narrow
+ * rows count for more, so that a filter after the sort has room to widen a partition. */
 static int64_t host_bytes(const weir_sort_order *order, int64_t rows)
 {
     int64_t block = weir_budget_buffer(rows * weir_max(order->cols * order->sample_bytes, 4));
@@ -58,6 +60,14 @@ static int64_t ample_rows(const weir_resources *resources, int64_t rows, int64_t
     return weir_max(weir_min(wanted, share), GOOD_PIECE_BYTES) / row_bytes;
 }
 
+/* Pieces should be large, and their list should take a small part of the budget. */
+static int64_t fan_out(int64_t usable, int64_t blocks, int64_t block_bytes)
+{
+    int64_t for_disk = weir_clamp(block_bytes / LEAST_PIECE_BYTES, USUAL_FAN_OUT, MOST_FAN_OUT);
+    int64_t listed = (usable / 8 + 4 * WEIR_MIB) / BYTES_TO_LIST_PIECE;
+    return weir_clamp(listed / blocks, LEAST_FAN_OUT, for_disk);
+}
+
 weir_status sort_sizes_for(weir_session *session, const weir_sort_order *order, int64_t rows,
                            sort_sizes *sizes)
 {
@@ -80,7 +90,7 @@ weir_status sort_sizes_for(weir_session *session, const weir_sort_order *order, 
         .row_bytes = row_bytes,
         .task_rows = aim,
         .most_rows = rows_within(host_bytes, order, usable / 2, least, most),
-        .fan_out = weir_clamp(aim * row_bytes / LEAST_PIECE_BYTES, LEAST_FAN_OUT, MOST_FAN_OUT),
+        .fan_out = fan_out(usable, weir_divide_up(rows, aim), aim * row_bytes),
         .oversampling = weir_clamp(aim * row_bytes / BYTES_FOR_SAMPLE, 32, 128),
     };
     return WEIR_OK;

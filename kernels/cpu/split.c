@@ -15,7 +15,7 @@ typedef struct classifier {
     uint16_t cells[1 << MOST_CELL_BITS];      /* the limits below each cell's first key */
     uint64_t low, high;                       /* the keys that the cells cover */
     int shift;
-    int steps; /* of a binary search among the limits in any one cell */
+    int first_stride; /* of a binary search among the limits in any one cell */
     int64_t skipped;
 } classifier;
 
@@ -55,7 +55,7 @@ static void set_cells(classifier *table, int64_t limits, int64_t rows)
             below++;
         most = below - table->cells[cell] > most ? below - table->cells[cell] : most;
     }
-    table->steps = bit_length((uint64_t)most);
+    table->first_stride = 1 << bit_length((uint64_t)most / 2);
 }
 
 ALWAYS_INLINE void read_keys_of(const weir_split *split, int64_t first, int64_t count,
@@ -87,7 +87,7 @@ static void read_keys(const weir_split *split, int64_t first, int64_t count, uin
         read_keys_of(split, first, count, keys, 8);
 }
 
-/* Each step is a loop over the batch, so that the searches overlap. */
+/* Each stride is a loop over the batch, so that the searches overlap. */
 static void label_keys(const classifier *table, const uint64_t *keys, int64_t count,
                        uint16_t *restrict labels)
 {
@@ -98,19 +98,19 @@ static void label_keys(const classifier *table, const uint64_t *keys, int64_t co
         found[i] = (uint16_t)((key - table->low) >> table->shift);
     }
     const uint16_t *cells = table->cells;
-    if (table->steps > 1) {
+    bool searched = table->first_stride > 1;
+    if (searched) {
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
             found[i] = cells[found[i]];
     }
-    for (int step = table->steps - 1; step > 0; step--) {
-        const uint64_t *limits = table->limits + (1 << step) - 1;
+    for (int stride = table->first_stride; stride > 1; stride /= 2) {
+        const uint64_t *limits = table->limits + stride - 1;
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++)
-            found[i] = (uint16_t)(found[i] + ((limits[found[i]] < keys[i]) << step));
+            found[i] = (uint16_t)(found[i] + (-(limits[found[i]] < keys[i]) & stride));
     }
     int64_t skipped = table->skipped;
-    bool searched = table->steps > 1;
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) {
         int64_t below = searched ? found[i] : cells[found[i]];

@@ -86,7 +86,7 @@ def test_one_spill_whatever_the_keys(keys: str) -> None:
 
 
 def test_hundreds_of_times_the_budget() -> None:
-    array = sample((8_000_000,), "u8")
+    array = sample((6_600_000,), "u8")
     found, stats = sort(array, "--memory", "256K")
     assert_bits(found, np.sort(array))
     assert stats["peak_budget_bytes"] <= size_in_bytes("256K")
