@@ -105,6 +105,10 @@ static const char *load_text(const weir_param *param, const void *params)
 /* A default is a double, in which INT64_MAX rounds up to a number that the field cannot hold. */
 static long double default_number(const weir_param *param)
 {
+    if (param->choices && param->text)
+        return weir_max(weir_parse_choice(param->text, param->choices), 0);
+    if (param->type == WEIR_PARAM_FLOAT)
+        return (float)param->number;
     range limits = type_ranges[param->type];
     return is_real(param) ? param->number : fmaxl(limits.least, fminl(param->number, limits.most));
 }
@@ -113,8 +117,6 @@ void weir_param_reset(const weir_param *param, void *params)
 {
     if (param->type == WEIR_PARAM_TEXT)
         store_text(param, param->text, params);
-    else if (param->choices && param->text)
-        store_number(param, weir_max(weir_parse_choice(param->text, param->choices), 0), params);
     else
         store_number(param, default_number(param), params);
 }

@@ -116,6 +116,9 @@ def test_the_graph_that_the_others_spoil_is_good() -> None:
         ("  save:", "  write: {inputs: trap, params: {path: out.npy}}\n  save:", 22, "out.npy"),
         # Not YAML
         ("    device", "\tdevice", 21, "indent with spaces, not tabs"),
+        ("    device", "\xa0\xa0\xa0\xa0device", 21, "no-break spaces"),
+        ("filter: split", "filter:\xa0split", 15, "no-break spaces"),
+        ("variables:", "```yaml\nvariables:", 1, "backticks"),
         ("    device", "   device", 21, "indentation"),
         ("block: 0}", "block: ${count}}", 7, "write $name"),
         ("block: 0}", "block: 0", 8, "from line 7"),

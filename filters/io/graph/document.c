@@ -11,6 +11,9 @@
 #include <strings.h>
 #include <yaml.h>
 
+/* Text pasted from a web page has these, and they look like spaces. */
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 typedef struct reader {
     document *yaml;
     const char *text;
@@ -143,10 +146,14 @@ static const char *syntax_advice(const reader *in, int line)
         if (*at == '\t')
             return "; indent with spaces, not tabs";
     }
+    if (at < end && *at == '`')
+        return "; remove the lines of backticks that Markdown puts round code";
     for (; at + 1 < end && *at != '\n'; at++) {
         if (at[0] == '$' && at[1] == '{')
             return "; inside {...} or [...], write $name or \"${name}\" with its quotes";
     }
+    if (memmem(in->text, (size_t)(at - in->text), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        return "; replace the no-break spaces up to here by plain ones";
     if (strstr(in->parser.problem, "escape") || strstr(in->parser.problem, "hexdecimal"))
         return "; put text that has backslashes in single quotes";
     return "; check the indentation, and put quotes round text that has ': ' in it";
@@ -262,6 +269,8 @@ static weir_status read_key(reader *in, const entry *mapping, entry *item)
     if (in->event.type != YAML_SCALAR_EVENT)
         return document_fail(in->yaml, item->line, "a key must be a plain name");
     weir_status status = copy_text(in, (const char *)in->event.data.scalar.value, &item->key);
+    if (!status && strstr(item->key, NO_BREAK_SPACE))
+        return document_fail(in->yaml, item->line, "replace its no-break spaces by plain ones");
     const entry *first = entry_find(mapping, item->key);
     if (!status && first != item)
         status = refuse_repeat(in->yaml, item, first);
