@@ -112,7 +112,8 @@ eig_verdict eig_search_judge(const eig_solver *solver, const eig_pair *pairs, in
     return verdict;
 }
 
-/* A residual gains digits at a roughly steady rate, from the matrix's norm down to its limit. */
+/* Counts the digits that the worst residual has gained, from the matrix's norm down to its limit.
+ * With LOBPCG they grow about as the time does, and with Lanczos about as its square. */
 void eig_search_show(eig_solver *solver, const eig_pair *pairs, int64_t count)
 {
     int64_t goal = eig_search_goal(solver);
@@ -122,6 +123,8 @@ void eig_search_show(eig_solver *solver, const eig_pair *pairs, int64_t count)
             least = fmin(least, fmax(log(solver->norm / pairs[i].residual) /
                                          log(solver->norm / pairs[i].limit),
                                      0));
+    if (solver->plan.method == EIG_LANCZOS)
+        least = sqrt(least);
     solver->progress = fmax(solver->progress, (double)solver->certain + least * (double)goal);
     weir_progress_set(solver->session,
                       (weir_phase){"solving", NULL, solver->progress, solver->options.count});
