@@ -4,11 +4,14 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    LEAST_SPANS = 256,
+    LEAST_SPANS = 64,
+    FILTER_SHARES = 4, /* of the memory, for a track of filters; the others have one */
     MOST_TALLIES = 256,
     CACHE_LINE_BYTES = 64,
 };
@@ -20,13 +23,15 @@ struct lane {
     struct event state;   /* the open one, if it has a name */
     pthread_mutex_t lock; /* of transfers: guards all of the lane */
     int64_t transfers;
+    pid_t thread;                 /* of a worker, once known */
+    double starved_at_start;      /* what it had waited for a core by then */
     char apart[CACHE_LINE_BYTES]; /* from the next worker's lane */
 };
 
 struct recorder {
     struct lane *lanes;
     int lane_count;
-    int64_t capacity; /* of each lane */
+    int64_t capacity; /* of a lane that has one share */
 };
 
 static _Thread_local struct {
@@ -35,15 +40,35 @@ static _Thread_local struct {
     double seconds;
 } file_calls;
 
+/* How long a thread has been ready to run and had no core; 0 if Linux does not say. */
+static double starved_seconds(pid_t thread)
+{
+    char text[96];
+    snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", (int)thread);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    const char *second_field = fgets(text, sizeof text, file) ? strchr(text, ' ') : NULL;
+    fclose(file);
+    return second_field ? 1e-9 * (double)strtoll(second_field, NULL, 10) : 0;
+}
+
+static void meet_worker(struct lane *lane)
+{
+    lane->thread = gettid();
+    lane->starved_at_start = starved_seconds(lane->thread);
+}
+
 struct recorder *recorder_create(int workers, int64_t bytes)
 {
     struct recorder *recorder = weir_allocate(1, sizeof *recorder);
     recorder->lane_count = WEIR_TRACK_WORKERS + workers;
     recorder->lanes = weir_allocate(recorder->lane_count, sizeof *recorder->lanes);
-    recorder->capacity =
-        weir_max(bytes / (int64_t)sizeof(weir_span) / recorder->lane_count, LEAST_SPANS);
+    int64_t shares = WEIR_TRACK_WORKERS + FILTER_SHARES * (workers + 1);
+    recorder->capacity = weir_max(bytes / (int64_t)sizeof(weir_span) / shares, LEAST_SPANS);
     for (int lane = 0; lane < recorder->lane_count; lane++)
         pthread_mutex_init(&recorder->lanes[lane].lock, NULL);
+    meet_worker(&recorder->lanes[WEIR_TRACK_WORKERS]);
     return recorder;
 }
 
@@ -55,6 +80,10 @@ weir_record recorder_take(struct recorder *recorder)
         recorder_switch(recorder, lane, NULL, 0);
         record.tracks[lane] = recorder->lanes[lane].track;
         recorder->lanes[lane].track = (weir_track){0};
+        pid_t thread = recorder->lanes[lane].thread;
+        if (thread != 0)
+            record.starved_seconds +=
+                fmax(starved_seconds(thread) - recorder->lanes[lane].starved_at_start, 0);
     }
     return record;
 }
@@ -146,6 +175,8 @@ void recorder_add(struct recorder *recorder, int track, struct event event)
     if (!recorder)
         return;
     struct lane *lane = &recorder->lanes[track];
+    if (track >= WEIR_TRACK_WORKERS && lane->thread == 0)
+        meet_worker(lane);
     int64_t count = lane->track.span_count;
     if (count > 0)
         event.start = fmax(event.start, lane->track.spans[count - 1].end);
@@ -160,9 +191,10 @@ void recorder_add(struct recorder *recorder, int track, struct event event)
     tally->longest = fmax(tally->longest, seconds);
     tally->file_seconds += fmin(event.file_seconds, seconds);
 
+    int64_t capacity = recorder->capacity * (weir_track_has_filters(track) ? FILTER_SHARES : 1);
     if (!lane->track.spans) /* its pages take memory only as they are written */
-        lane->track.spans = weir_allocate(recorder->capacity, sizeof(weir_span));
-    if (count == recorder->capacity)
+        lane->track.spans = weir_allocate(capacity, sizeof(weir_span));
+    if (count == capacity)
         coarsen(lane, track);
     append(lane, track, (weir_span){event.start, event.end, seconds, event.amount, 1, number});
 }

@@ -7,7 +7,7 @@
 
 struct recorder;
 
-/* Spans will take at most about `bytes`. */
+/* On the driver's thread. Spans will take at most about `bytes`. */
 struct recorder *recorder_create(int workers, int64_t bytes);
 void recorder_destroy(struct recorder *recorder);
 

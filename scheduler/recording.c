@@ -13,7 +13,7 @@
 
 enum {
     BUDGET_SHARE = 64,
-    FREE_BYTES = 2 << 20,
+    FREE_BYTES = 4 << 20,
     MOST_BYTES = 32 << 20,
     MOST_JOB_BYTES = 128 << 20, /* beyond this, a trace is too large for Perfetto */
     CLOCK_ROUNDS = 16,
@@ -127,6 +127,7 @@ static void pass(weir_session *session, int rank, void *data, int64_t bytes)
 static void pass_record(weir_session *session, weir_record *record)
 {
     pass(session, record->rank, record->host, sizeof record->host);
+    pass(session, record->rank, &record->starved_seconds, sizeof record->starved_seconds);
     pass(session, record->rank, record->tracks,
          record->track_count * (int64_t)sizeof *record->tracks);
     for (weir_track *track = record->tracks; track < record->tracks + record->track_count;

@@ -61,6 +61,7 @@ typedef struct weir_track {
 typedef struct weir_record {
     int rank;
     char host[64];
+    double starved_seconds; /* that its workers, added up, were ready to run but had no core */
     weir_track *tracks;
     int track_count;
 } weir_record;

@@ -158,6 +158,7 @@ void watch_accounts_add(watch_accounts *accounts, const weir_record *record, dou
                         record->track_count - WEIR_TRACK_WORKERS,
                         WEIR_APPEND(accounts->ranks, accounts->rank_count)};
     memcpy(walk.rank->host, record->host, sizeof record->host);
+    walk.rank->starved = fmin(record->starved_seconds / walk.workers, seconds);
     for (int number = 0; number < record->track_count; number++) {
         const weir_track *track = &record->tracks[number];
         walk.cursors[number] = (struct cursor){

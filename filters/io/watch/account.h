@@ -37,6 +37,7 @@ typedef struct watch_share {
 typedef struct watch_rank {
     char host[sizeof((weir_record *)0)->host];
     double seconds[WATCH_CAUSES]; /* the mean over its workers, so they add up to the job's */
+    double starved;               /* the mean that its workers waited for a core */
     double disk_busy, link_busy, gpu_copy_busy;
     int64_t calls;
     int64_t peak_bytes;

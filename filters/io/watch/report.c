@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_FILTER_ROWS = 40,
@@ -62,6 +63,17 @@ static void print_head(FILE *stream, const char *title, const watch_job *job)
     fputs("</p>\n", stream);
 }
 
+/* Advice is Weir's own text. Its options must not break at their dashes. */
+static void print_advice(FILE *stream, const char *advice)
+{
+    for (const char *option = strstr(advice, "--"); option; option = strstr(advice, "--")) {
+        int length = (int)strcspn(option, " ,.");
+        fprintf(stream, "%.*s<code>%.*s</code>", (int)(option - advice), advice, length, option);
+        advice = option + length;
+    }
+    fputs(advice, stream);
+}
+
 static void print_verdict(FILE *stream, const watch_job *job)
 {
     if (job->recording->failure) {
@@ -73,7 +85,7 @@ static void print_verdict(FILE *stream, const watch_job *job)
     fprintf(stream, "<div class=\"verdict\"><h2 id=\"bottleneck\" data-kind=\"%s\">", verdict.kind);
     watch_print_escaped(stream, verdict.sentence);
     fputs("</h2><p>", stream);
-    watch_print_escaped(stream, verdict.advice);
+    print_advice(stream, verdict.advice);
     fputs("</p></div>\n", stream);
     free(verdict.sentence);
     free(verdict.advice);
@@ -90,7 +102,7 @@ static void print_gpu_figures(FILE *stream, const watch_job *job)
 {
     const weir_stats *stats = &job->recording->stats;
     print_figure(stream, "GPU memory", size_text(stats->peak_gpu_bytes).text,
-                 weir_format("of %s; %s copied", size_text(job->resources->gpu_memory).text,
+                 weir_format("of %s<br>%s copied", size_text(job->resources->gpu_memory).text,
                              size_text(stats->gpu_copy_bytes).text));
     if (stats->gpu_joules < 0) {
         print_figure(stream, "GPU energy", "unknown", weir_format("NVML has no counter"));
@@ -114,13 +126,13 @@ static void print_figures(FILE *stream, const watch_job *job)
         weir_format("%s tasks",
                     weir_amount((double)(stats->cpu_tasks + stats->gpu_tasks), NULL).text));
     print_figure(stream, "Core-hours", core_hours,
-                 weir_format("%s of CPU time used", time_text(stats->core_seconds).text));
+                 weir_format("%s of CPU time", time_text(stats->core_seconds).text));
     print_figure(stream, resources->ranks > 1 ? "Memory, largest rank" : "Memory",
                  size_text(stats->peak_budget_bytes).text,
-                 weir_format("of %s; the process took %s", size_text(resources->memory).text,
+                 weir_format("of %s<br>%s resident", size_text(resources->memory).text,
                              size_text(stats->peak_rss_bytes).text));
     print_figure(stream, "Disk", size_text(stats->disk_read_bytes + stats->disk_write_bytes).text,
-                 weir_format("%s read, %s written, %s spilled",
+                 weir_format("%s read<br>%s written<br>%s spilled",
                              size_text(stats->disk_read_bytes).text,
                              size_text(stats->disk_write_bytes - stats->spill_bytes).text,
                              size_text(stats->spill_bytes).text));
@@ -245,9 +257,9 @@ static void print_filters(FILE *stream, const watch_job *job, const watch_filter
         stream,
         "<h2>Time in each filter</h2>\n<p class=\"note\">Summed over workers and ranks. Workers "
         "may share a task, in several calls.</p>\n<div class=\"wide\"><table id=\"filters\"><tr>"
-        "<th class=\"name\">filter<th class=\"minor\"><th>share<th>CPU%s<th>calls"
+        "<th class=\"name\">filter<th class=\"minor\"><th>share<th>%s<th>calls"
         "<th class=\"minor\">mean<th class=\"minor\">longest\n",
-        has_gpu ? "<th>GPU" : "");
+        has_gpu ? "on CPUs<th>on GPUs" : "time");
     for (int place = 0; place < weir_min(count, MOST_FILTER_ROWS); place++) {
         const watch_filter *filter = order[place];
         double seconds = filter_seconds(filter);

@@ -10,7 +10,7 @@ static const char watch_style[] =
     "*{box-sizing:border-box;print-color-adjust:exact}\n"
     "body{max-width:64rem;margin:0 auto;padding:2rem 1rem;background:var(--page);color:var(--ink);"
     "font:15px/1.5 system-ui,sans-serif;font-variant-numeric:tabular-nums}\n"
-    "h1,p,.name{overflow-wrap:anywhere}\n"
+    "h1,p,.name{overflow-wrap:anywhere}code{white-space:nowrap;font-size:.9em}\n"
     "h1{font:600 1rem/1.4 ui-monospace,monospace;margin:0}\n"
     "h2{font-size:1.1rem;margin:2.2rem 0 .2rem}h3{font-size:.95rem;margin:1rem 0 .3rem}\n"
     "p{margin:.2rem 0 .7rem}small,.note,th,dt{color:var(--soft);font-weight:400;font-size:.85rem}\n"

@@ -12,7 +12,12 @@ static const double spill_share = 0.4;  /* of the disk's time: spilling is the a
 static const double saturated = 0.85;   /* a device this busy sets the pace... */
 static const double waited_for = 0.15;  /* ...if workers also waited this much for it */
 static const double slowest_link = 1e6; /* bytes a second; below it, the receivers were just late */
-static const double leading_share = 0.5; /* of the filters' time: one filter is named alone */
+static const double leading_share = 0.5;  /* of the filters' time: one filter is named alone */
+static const double starved_share = 0.25; /* of the job: waiting for cores is worth a warning... */
+static const double famished_share = 0.5; /* ...or is what made messages and hand-overs slow */
+
+static const char sharing_advice[] =
+    "Use fewer ranks or --threads, or look for other jobs on the node.";
 
 struct evidence {
     const watch_job *job;
@@ -66,15 +71,19 @@ static watch_verdict blame_serial(const struct evidence *evidence)
                    "not. More threads will not help.");
 }
 
+static bool lacks_cores(const struct evidence *evidence)
+{
+    return evidence->rank->starved > starved_share * evidence->job->recording->seconds;
+}
+
 static const char *filter_advice(const struct evidence *evidence)
 {
     double in_filters = 0;
     for (int f = 0; f < evidence->job->accounts->filter_count; f++)
         in_filters += evidence->job->accounts->filters[f].cpu_seconds;
-    if (evidence->stats->core_seconds < in_filters / 2)
-        return "The workers had a core for under half of their time in filters. Either a filter "
-               "waits for something, or the cores are shared: check --threads, the ranks on each "
-               "node and other jobs.";
+    if (evidence->stats->core_seconds < in_filters / 2 && !lacks_cores(evidence))
+        return "The workers used a core for under half of their time in filters, so a filter waits "
+               "for something, such as a file or a lock. More --threads can hide that.";
     return "The workers were kept busy, so more cores, more ranks or a GPU should help, and so "
            "would a faster filter. More memory will not.";
 }
@@ -239,6 +248,30 @@ static watch_verdict blame_rank(const struct evidence *evidence, watch_cause cau
                    "round-robin or demand.");
 }
 
+static watch_verdict blame_cores(const struct evidence *evidence)
+{
+    return verdict("cores",
+                   weir_format("The bottleneck is a shortage of cores: the workers waited for one "
+                               "for %.0f%% of the run, which held up %s.",
+                               percent(evidence, evidence->rank->starved),
+                               evidence->job->resources->ranks > 1 ? "the link between ranks"
+                                                                   : "the handing out of tasks"),
+                   sharing_advice);
+}
+
+static watch_verdict warn_of_cores(const struct evidence *evidence, watch_verdict plain)
+{
+    if (!lacks_cores(evidence))
+        return plain;
+    char *advice =
+        weir_format("The cores were shared: workers waited for one for %.0f%% of the run. %s Apart "
+                    "from that: %s",
+                    percent(evidence, evidence->rank->starved), sharing_advice, plain.advice);
+    free(plain.advice);
+    plain.advice = advice;
+    return plain;
+}
+
 /* Faster filters gain nothing from a device that is nearly always busy. */
 static double device_seconds(const struct evidence *evidence, double waited, double busy)
 {
@@ -302,6 +335,9 @@ watch_verdict watch_judge(const watch_job *job)
     bool can_be_shared = largest <= WATCH_DISK;
     double unevenness = evidence.mean_waits - watch_rank_waits(evidence.rank);
     if (can_be_shared && unevenness > uneven_share * job->recording->seconds)
-        return blame_rank(&evidence, largest);
-    return blames[largest](&evidence);
+        return warn_of_cores(&evidence, blame_rank(&evidence, largest));
+    bool is_latency = largest == WATCH_LINK || largest == WATCH_RANKS || largest == WATCH_ENGINE;
+    if (is_latency && evidence.rank->starved > famished_share * job->recording->seconds)
+        return blame_cores(&evidence);
+    return warn_of_cores(&evidence, blames[largest](&evidence));
 }

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/* Collective, between graphs. Records take 1/64 of the budget, from 2 MiB to 32 MiB; the first 2
+/* Collective, between graphs. Records take 1/64 of the budget, from 4 MiB to 32 MiB; the first 4
  * MiB belong to the process's fixed footprint. */
 weir_status weir_recording_start(weir_session *session);
 
