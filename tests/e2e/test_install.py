@@ -215,6 +215,16 @@ def test_new_filter_with_cuda(prefix: Path) -> None:
         call("ctest", "--test-dir", build, "--verbose")
 
 
+def test_tutorial_quotes_real_code(prefix: Path) -> None:
+    weir("new-filter", "brighten")
+    docs = prefix / "share/doc/weir/docs"
+    files = [*Path("brighten").iterdir(), *docs.glob("examples/*/*")]
+    code = "".join(path.read_text() for path in files)
+    quotes = re.findall(r"```c\n(.*?)```", (docs / "tutorial.md").read_text(), re.S)
+    assert quotes
+    assert not [quote for quote in quotes if quote not in code]
+
+
 def pack(generator: str, pattern: str) -> Path:
     call("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", Path.cwd())
     (package,) = Path().glob(pattern)
