@@ -76,6 +76,15 @@ weir_status weir_budget_charge(weir_session *session, int64_t bytes, const char 
     return status;
 }
 
+weir_status weir_budget_keep(weir_session *session, int64_t bytes, const char *what)
+{
+    int64_t more = weir_max(bytes - session->data->kept, 0);
+    weir_status status = weir_budget_charge(session, more, what);
+    if (status == WEIR_OK)
+        session->data->kept += more;
+    return status;
+}
+
 void weir_budget_refund(weir_session *session, int64_t bytes)
 {
     session->data->charged -= bytes;

@@ -39,6 +39,7 @@ struct data_service {
     struct pool pool;
     int64_t piece_bytes; /* the most that one message or bounce buffer carries */
     int64_t charged;     /* by the driver, for its tables */
+    int64_t kept;        /* the part of that which libraries keep */
     bool shares_cores;   /* the node has more workers than cores */
     int64_t peak_bytes;  /* of the whole host budget */
 

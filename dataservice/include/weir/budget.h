@@ -25,6 +25,10 @@ weir_status weir_budget_require(weir_session *session, int64_t bytes, const char
 weir_status weir_budget_charge(weir_session *session, int64_t bytes, const char *what);
 void weir_budget_refund(weir_session *session, int64_t bytes);
 
+/* Raises to `bytes` the charge for workspace that libraries keep once they have used it. It lasts
+ * as long as the session. */
+weir_status weir_budget_keep(weir_session *session, int64_t bytes, const char *what);
+
 #ifdef __cplusplus
 }
 #endif
