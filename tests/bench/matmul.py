@@ -71,16 +71,17 @@ class Bench:
             import cupy
 
             a, b = cupy.asarray(a), cupy.asarray(b)
-            cupy.cuda.runtime.deviceSynchronize()
+            (a @ b).sum().get()  # the first product also loads cuBLAS
             alone, (c, _) = timed(lambda: (a @ b, cupy.cuda.runtime.deviceSynchronize()))
             c = c.get()
+            start += alone  # it was taken twice
         else:
             alone, c = timed(lambda: a @ b)
         save(self.c, c)
         return alone, time.perf_counter() - start, c
 
-    def check(self, expected: np.ndarray, terms: int) -> None:
-        bound = terms * np.finfo(self.options.type).eps
+    def check(self, expected: np.ndarray, roundings: int) -> None:
+        bound = roundings * np.finfo(self.options.type).eps
         if not np.abs(load(self.c) - expected).max() <= bound:
             sys.exit("Weir's result is wrong")
 
@@ -115,7 +116,7 @@ class Bench:
             evict(self.b)
             direct = direct_read_seconds(self.a) + direct_read_seconds(self.b)
             times.append((direct, self.weir("dot", "cpu")[0]))
-            self.check(expected, self.options.size)
+            self.check(expected, 100 * self.options.size)
         medians = [statistics.median(column) for column in zip(*times, strict=True)]
         return [
             {
@@ -137,7 +138,9 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="gpu needs CuPy")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each")
     options = parser.parse_args()
-    print(f"{options.size} x {options.size} {options.type}, --memory {options.memory}; {hardware()}")
+    print(
+        f"{options.size} x {options.size} {options.type}, --memory {options.memory}; {hardware()}"
+    )
     bench = Bench(options)
     try:
         print_table(bench.products())

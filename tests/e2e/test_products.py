@@ -72,6 +72,13 @@ def test_types(a_type: str, b_type: str, c_type: str) -> None:
     assert_product(a, b, c_type)
 
 
+def test_openblas_keeps_to_the_budget_on_many_threads() -> None:
+    a, b = sample(1, (9001, 400)), sample(2, (400, 1201))
+    result = weir(*job("matmul", a, b), "--memory", "32M", "--threads", 48, "--device", "cpu")
+    assert result["stats"]["peak_rss_bytes"] <= size_in_bytes("96M")
+    assert_product(a, b)
+
+
 def test_transposes() -> None:
     a, b = sample(1, (403, 301)), sample(2, (305, 403))
     weir(*job("matmul", a, b), "product.transpose_a=true", "product.transpose_b=true")
@@ -120,7 +127,7 @@ def test_wrong_shapes(name: str, a_shape: tuple, b_shape: tuple, words: str) -> 
     assert not Path("c.npy").exists()
 
 
-@pytest.mark.parametrize(("rows", "inner", "cols"), [(900, 900, 900), (2, 9000, 2)])
+@pytest.mark.parametrize(("rows", "inner", "cols"), [(3, 3, 5000), (2, 9000, 2)])
 def test_a_refusal_names_a_budget_that_does(rows: int, inner: int, cols: int) -> None:
     a, b = sample(1, (rows, inner)), sample(2, (inner, cols))
     words = job("matmul", a, b)

@@ -123,6 +123,31 @@ static weir_status prepare_libraries(weir_session *session, struct product_shape
                                        WEIR_BLAS_LEAST_SCRATCH, MOST_GPU_WORKSPACE);
     if (status == WEIR_OK)
         status = blas_status(weir_blas_load());
+    if (status == WEIR_OK)
+        status = weir_budget_keep(session, params->cpu_workspace * resources->threads,
+                                  "OpenBLAS's workspace on so many threads");
+    return status;
+}
+
+struct charge {
+    weir_session *session;
+    int64_t bytes;
+};
+
+static weir_status refund(void *context, weir_status outcome)
+{
+    struct charge *charge = context;
+    weir_budget_refund(charge->session, charge->bytes);
+    free(charge);
+    return outcome;
+}
+
+static weir_status charge_sweep(const weir_build *build, const struct tiling *tiling)
+{
+    struct charge charge = {build->session, sweep_tasks(tiling) * SWEEP_TASK_BYTES};
+    weir_status status = weir_budget_charge(charge.session, charge.bytes, "a product's many tasks");
+    if (status == WEIR_OK)
+        weir_graph_defer(build->graph, refund, weir_duplicate(&charge, 1, sizeof charge));
     return status;
 }
 
@@ -170,6 +195,8 @@ static weir_status matmul_build(weir_build *build)
     if (status == WEIR_OK)
         status = tiling_choose(build->session, shape,
                                weir_layout_most_rows(product.a.stream->layout), &params.tiling);
+    if (status == WEIR_OK && params.tiling.method == PRODUCT_BY_SWEEP)
+        status = charge_sweep(build, &params.tiling);
     if (status != WEIR_OK)
         return status;
 

@@ -9,7 +9,7 @@ enum {
     USUAL_BLOCK_BYTES = 8 << 20,
     HELD_PERCENT = 54, /* the rest is for b, and for the next round to load while this one ends */
     STEP_SHARE = 12,
-    LEAST_ROUND_BLOCKS = 4,
+    C_BLOCK_SHARE = 7,
 
     /* Packing b costs about as much as multiplying 8 rows by it. */
     ROW_UNIT = 8,
@@ -18,8 +18,8 @@ enum {
     MOST_CPU_ROWS = 1024,
     MOST_GPU_ROWS = 4096,
 
-    TASK_PLAN_BYTES = 640,
-    FREE_PLAN_BYTES = 6 << 20,
+    FREE_LIST_BYTES = 4 << 20, /* for the tasks, beyond a share of the budget */
+    LIST_SHARE = 8,
     BUFFER_SLACK = 4096,
 };
 
@@ -70,23 +70,32 @@ static void cut_stream(struct tiling *tiling, struct machine machine, int64_t ro
     tiling->block_rows = too_large || too_small ? rows : 0;
 }
 
+/* One for each worker, or more if they would be too large for the filters that read c. */
+static int64_t blocks_for(struct machine machine, int64_t c_bytes)
+{
+    int64_t least = weir_max(weir_divide_up(c_bytes, machine.room / C_BLOCK_SHARE + 1), 2);
+    return weir_round_up(least, machine.resources->gpu_memory > 0 ? 1 : machine.resources->threads);
+}
+
 /* Makes the rounds equal, so that the last one has work for every worker too. */
 static void cut_rounds(struct tiling *tiling, struct machine machine)
 {
     const struct product_shape *shape = &tiling->shape;
-    const weir_resources *resources = machine.resources;
-    int64_t row_bytes =
-        (shape->cols + (shape->transpose_a ? 0 : shape->inner)) * shape->sample_bytes;
-    int64_t held = weir_max(machine.room / 100 * HELD_PERCENT / row_bytes, 1);
-    int64_t blocks = resources->gpu_memory > 0
-                         ? LEAST_ROUND_BLOCKS
-                         : weir_round_up(LEAST_ROUND_BLOCKS, resources->threads);
-    int64_t share = weir_max(weir_divide_up(shape->rows, resources->ranks), 1);
-    int64_t rounds = weir_divide_up(share, weir_min(held, blocks * most_rows(machine)));
+    int ranks = machine.resources->ranks;
+    int64_t c_row = shape->cols * shape->sample_bytes;
+    int64_t a_row = shape->transpose_a ? 0 : shape->inner * shape->sample_bytes;
+    int64_t share = weir_max(weir_divide_up(shape->rows, ranks), 1);
+    int64_t held = weir_max(machine.room / 100 * HELD_PERCENT / (a_row + c_row), 1);
+    int64_t rounds = weir_divide_up(share, held);
+    int64_t blocks = blocks_for(machine, weir_divide_up(share, rounds) * c_row);
+    rounds = weir_max(rounds, weir_divide_up(share, blocks * most_rows(machine)));
+
     int64_t rows = weir_round_up(weir_divide_up(share, rounds * blocks), ROW_UNIT);
-    tiling->block_rows = weir_min(weir_max(rows, FEW_ROWS), weir_divide_up(held, 2));
-    tiling->round_blocks =
-        weir_min(blocks, (held + held / 8) / tiling->block_rows) * resources->ranks;
+    int64_t most = weir_min(weir_divide_up(held, 2), machine.room / C_BLOCK_SHARE / c_row);
+    tiling->block_rows = weir_clamp(weir_max(rows, FEW_ROWS), 1, most);
+    if (tiling->block_rows < rows)
+        blocks = weir_divide_up(share, rounds * tiling->block_rows);
+    tiling->round_blocks = weir_clamp((held + held / 8) / tiling->block_rows, 1, blocks) * ranks;
 }
 
 /* A task reads whole stored rows, so only an axis that is the rows of a or b is cut into steps. */
@@ -144,9 +153,8 @@ static bool fits(const struct tiling *tiling, struct machine machine)
         return false;
     if (tiling->method != PRODUCT_BY_SWEEP)
         return true;
-    int64_t most_tasks = (FREE_PLAN_BYTES + machine.room / 8) / TASK_PLAN_BYTES;
-    int64_t blocks = weir_divide_up(sweep_blocks(tiling), machine.resources->ranks);
-    return blocks <= most_tasks / weir_max(sweep_steps(tiling), 1);
+    int64_t most_tasks = (FREE_LIST_BYTES + machine.room / LIST_SHARE) / SWEEP_TASK_BYTES;
+    return sweep_blocks(tiling) <= most_tasks / weir_max(sweep_steps(tiling), 1);
 }
 
 weir_status tiling_choose(weir_session *session, struct product_shape shape, int64_t a_block_rows,

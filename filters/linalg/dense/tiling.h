@@ -39,6 +39,11 @@ struct tile {
     weir_region rows, cols, inner;
 };
 
+/* What every rank needs to list one task of a sweep. */
+enum {
+    SWEEP_TASK_BYTES = 24
+};
+
 int64_t sweep_tasks(const struct tiling *tiling);
 struct tile sweep_tile(const struct tiling *tiling, int64_t task);
 
