@@ -70,6 +70,12 @@ static char *resolve_new(const char *path)
     return target;
 }
 
+static void list_unfinished(weir_output *output)
+{
+    output->next = unfinished;
+    unfinished = output;
+}
+
 static weir_status create_temporary(weir_output *output)
 {
     struct stat old;
@@ -85,18 +91,22 @@ static weir_status create_temporary(weir_output *output)
     if (output->descriptor < 0)
         return errno == ENOSPC ? output_fail(output, errno) : refuse(output, strerror(errno));
     output->owns_temporary = true;
-    output->next = unfinished;
-    unfinished = output;
+    list_unfinished(output);
     if (replaces)
         fchmod(output->descriptor, old.st_mode & ACCESSPERMS);
     return WEIR_OK;
 }
 
+/* Any rank must be able to remove the file: when one crashes, the others may be killed outright. */
 static weir_status join_temporary(weir_output *output)
 {
+    if (output->owns_temporary)
+        return WEIR_OK;
+    output->descriptor = open(output->temporary, O_WRONLY | O_CLOEXEC);
     if (output->descriptor < 0)
-        output->descriptor = open(output->temporary, O_WRONLY | O_CLOEXEC);
-    return output->descriptor < 0 ? refuse(output, "not all ranks share that folder") : WEIR_OK;
+        return refuse(output, "not all ranks share that folder");
+    list_unfinished(output);
+    return WEIR_OK;
 }
 
 weir_status weir_output_create(weir_session *session, const char *path, weir_output **made)
@@ -216,9 +226,10 @@ weir_status output_share(weir_output *output)
 static void disown_temporary(weir_output *output)
 {
     weir_output *_Atomic *link = &unfinished;
-    while (*link != output)
+    while (*link && *link != output)
         link = &(*link)->next;
-    *link = output->next;
+    if (*link)
+        *link = output->next;
     output->owns_temporary = false;
 }
 
@@ -261,10 +272,9 @@ void weir_output_destroy(weir_output *output)
         weir_budget_refund(output->session, output->charged);
     if (output->descriptor >= 0)
         close(output->descriptor);
-    if (output->owns_temporary) {
+    if (output->owns_temporary)
         unlink(output->temporary);
-        disown_temporary(output);
-    }
+    disown_temporary(output);
     free(output->path);
     free(output->target);
     free(output->part);

@@ -17,7 +17,7 @@ struct weir_output {
     bool owns_temporary;
     bool is_claimed;
     char *part;                /* of the claim, or NULL for the whole file */
-    weir_output *_Atomic next; /* among those that own theirs */
+    weir_output *_Atomic next; /* among the unfinished */
 };
 
 /* Fails with the message for an errno value met while writing. */
