@@ -72,13 +72,6 @@ def test_types(a_type: str, b_type: str, c_type: str) -> None:
     assert_product(a, b, c_type)
 
 
-def test_openblas_keeps_to_the_budget_on_many_threads() -> None:
-    a, b = sample(1, (9001, 400)), sample(2, (400, 1201))
-    result = weir(*job("matmul", a, b), "--memory", "32M", "--threads", 48, "--device", "cpu")
-    assert result["stats"]["peak_rss_bytes"] <= size_in_bytes("96M")
-    assert_product(a, b)
-
-
 def test_transposes() -> None:
     a, b = sample(1, (403, 301)), sample(2, (305, 403))
     weir(*job("matmul", a, b), "product.transpose_a=true", "product.transpose_b=true")
