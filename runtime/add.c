@@ -235,7 +235,8 @@ void weir_graph_add_placed(weir_graph *graph, const weir_filter *filter, const v
         call.placement = *placement;
     char *name = name_use(graph, filter, call.placement.name);
     call.placement.name = name;
-    call.inputs = weir_allocate(input_count, sizeof(void *));
+    weir_stream *few[WEIR_MAX_PORTS];
+    call.inputs = input_count > WEIR_MAX_PORTS ? weir_allocate(input_count, sizeof(void *)) : few;
     for (int input = 0; input < input_count; input++)
         call.inputs[input] = weir_stream_retain(inputs[input]);
 
@@ -250,7 +251,8 @@ void weir_graph_add_placed(weir_graph *graph, const weir_filter *filter, const v
     }
     for (int input = 0; input < input_count; input++)
         weir_stream_release(call.inputs[input]);
-    free(call.inputs);
+    if (call.inputs != few)
+        free(call.inputs);
     free(call.params);
     free(name);
 }

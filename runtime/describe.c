@@ -259,7 +259,10 @@ weir_status filter_describe(const weir_filter *filter, weir_stream *const *input
                             weir_setup *setup)
 {
     int outputs = weir_filter_output_count(filter);
-    weir_description *descriptions = weir_allocate(setup->input_count + 1, sizeof *descriptions);
+    weir_description few[WEIR_MAX_PORTS];
+    weir_description *descriptions = setup->input_count > WEIR_MAX_PORTS
+                                         ? weir_allocate(setup->input_count, sizeof *descriptions)
+                                         : few;
     descriptions[0] = (weir_description){.cols = 1, .shape.axes = 1};
     for (int input = 0; input < setup->input_count; input++)
         descriptions[input] = inputs[input]->description;
@@ -275,22 +278,19 @@ weir_status filter_describe(const weir_filter *filter, weir_stream *const *input
     setup->inputs = descriptions;
     weir_status status = filter->describe ? filter->describe(setup) : WEIR_OK;
     setup->inputs = NULL;
-    free(descriptions);
+    if (descriptions != few)
+        free(descriptions);
     for (int output = 0; output < outputs; output++)
         if (!shape_fits(&setup->outputs[output]))
             setup->outputs[output].shape = (weir_shape){0};
     return status;
 }
 
-static weir_status ask_filter(const weir_graph *graph, struct node *node, weir_setup *asked)
+static weir_status ask_filter(struct node *node, const struct call *call, weir_setup *asked)
 {
-    weir_stream **inputs = weir_allocate(node->input_count, sizeof(void *));
-    for (int input = 0; input < node->input_count; input++) {
-        inputs[input] = graph->streams[node->streams[input]].handle;
+    for (int input = 0; input < node->input_count; input++)
         asked->halo = weir_max(asked->halo, node_port(node, input)->halo);
-    }
-    weir_status status = filter_describe(node->filter, inputs, asked);
-    free(inputs);
+    weir_status status = filter_describe(node->filter, call->inputs, asked);
     node->halo = weir_clamp(asked->halo, 0, INT64_MAX / 4);
     node->grain = weir_max(asked->grain, 1);
     node->scratch_bytes = weir_max(asked->scratch_bytes, 0);
@@ -298,9 +298,10 @@ static weir_status ask_filter(const weir_graph *graph, struct node *node, weir_s
     return status;
 }
 
-static weir_status settle_tasks(const weir_graph *graph, struct node *node,
-                                const weir_placement *placement, weir_setup *asked)
+static weir_status settle_tasks(const weir_graph *graph, struct node *node, const struct call *call,
+                                weir_setup *asked)
 {
+    const weir_placement *placement = &call->placement;
     weir_status status = WEIR_OK;
     node->lead = find_lead(node);
     if (routing_regroups(node->routing))
@@ -309,7 +310,7 @@ static weir_status settle_tasks(const weir_graph *graph, struct node *node,
         node->tasks = weir_layout_retain(input_layout(graph, node, node->lead));
     asked->tasks = node->tasks;
     if (status == WEIR_OK)
-        status = ask_filter(graph, node, asked);
+        status = ask_filter(node, call, asked);
     if (status == WEIR_OK)
         status = choose_tasks(graph, node, asked);
     if (status == WEIR_OK)
@@ -327,10 +328,11 @@ static weir_status settle_tasks(const weir_graph *graph, struct node *node,
     return check_shrunk_inputs(graph, node);
 }
 
-weir_status node_describe(const weir_graph *graph, struct node *node,
-                          const weir_placement *placement, weir_setup *setup)
+weir_status node_describe(const weir_graph *graph, struct node *node, const struct call *call,
+                          weir_setup *setup)
 {
-    weir_setup asked = {
+    const weir_placement *placement = &call->placement;
+    *setup = (weir_setup){
         .params = node->params,
         .input_count = node->input_count,
         .task_count = -1,
@@ -340,15 +342,15 @@ weir_status node_describe(const weir_graph *graph, struct node *node,
         .copies = placement->copies,
         .session = graph->session,
     };
-    weir_status status = settle_tasks(graph, node, placement, &asked);
-    setup->route_key = asked.route_key;
-    setup->partitions = asked.partitions;
-    setup->state_bytes = weir_max(asked.state_bytes, 0);
-    for (int output = 0; output < node->output_count && status == WEIR_OK; output++) {
+    weir_status status = settle_tasks(graph, node, call, setup);
+    setup->state_bytes = weir_max(setup->state_bytes, 0);
+    for (int output = 0; output < node->output_count; output++) {
         const weir_port *port = &node->filter->outputs[output];
-        setup->outputs[output] = asked.outputs[output];
-        setup->outputs[output].layout = output_layout(graph, node, port, &asked.outputs[output]);
-        status = check_output(graph, node, port, &setup->outputs[output]);
+        weir_description *description = &setup->outputs[output];
+        description->layout =
+            status == WEIR_OK ? output_layout(graph, node, port, description) : NULL;
+        if (status == WEIR_OK)
+            status = check_output(graph, node, port, description);
     }
     return status;
 }

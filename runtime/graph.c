@@ -103,9 +103,15 @@ int graph_find(const weir_graph *graph, const weir_stream *handle)
     return -1;
 }
 
+/* Each step is a bijection of the hash and of the word, so no single difference is lost. */
 static void mix(weir_graph *graph, const uint64_t *words, size_t bytes)
 {
-    graph->hash = weir_hash(words, (int64_t)bytes, graph->hash);
+    uint64_t hash = graph->hash;
+    for (const uint64_t *word = words; word < words + bytes / sizeof *words; word++) {
+        hash = (hash ^ *word) * 0x9e3779b97f4a7c15U + 1;
+        hash ^= hash >> 29;
+    }
+    graph->hash = hash;
 }
 
 static int add_stream(weir_graph *graph, weir_stream *handle, int producer, const weir_port *port)
@@ -174,8 +180,8 @@ static weir_stream *add_output(weir_graph *graph, struct node *node, int connect
 
 static weir_status complete_node(weir_graph *graph, struct node *node, struct call *call)
 {
-    weir_setup setup = {0};
-    weir_status status = node_describe(graph, node, &call->placement, &setup);
+    weir_setup setup;
+    weir_status status = node_describe(graph, node, call, &setup);
     for (int output = 0; output < node->output_count; output++) {
         if (status == WEIR_OK) {
             call->outputs[output] =

@@ -193,8 +193,8 @@ void node_regroup(const weir_graph *graph, struct node *node);
 
 /* Runs the filter's `describe` and checks the node. Sets its tasks and settings, and fills
  * `setup`, whose output layouts are then references that the caller releases, on failure too. */
-weir_status node_describe(const weir_graph *graph, struct node *node,
-                          const weir_placement *placement, weir_setup *setup);
+weir_status node_describe(const weir_graph *graph, struct node *node, const struct call *call,
+                          weir_setup *setup);
 
 /* Presets the outputs from the ports and the inputs, and calls the filter's `describe`. */
 weir_status filter_describe(const weir_filter *filter, weir_stream *const *inputs,

@@ -14,6 +14,7 @@
 
 static int64_t add_slot(struct plan *plan, struct slot slot)
 {
+    slot.last_write = NO_USE;
     *NEXT(plan->slots, plan->slot_count, plan->slot_room) = slot;
     return plan->slot_count - 1;
 }
@@ -65,10 +66,13 @@ static void add_step(struct planner *planner, struct step step, const struct use
         if (use->slot == NO_SLOT)
             continue;
         struct slot *slot = &plan->slots[use->slot];
-        if (use->mode == USE_READ)
+        use->after = slot->last_write;
+        if (use->mode == USE_READ) {
             slot->reads++;
-        else
+        } else {
             use->part = slot->parts++;
+            slot->last_write = plan->step_count;
+        }
         step.block_bytes += pool_size(slot->bytes);
     }
     *NEXT(plan->steps, plan->step_count, plan->step_room) = step;

@@ -23,11 +23,19 @@ static bool is_deferred(const struct job *job, int64_t u)
     return job->uses[u].mode == USE_REDUCE && job->tier == TIER_HOST;
 }
 
-static bool uses_are_ready(const struct job *job, bool deferred)
+/* If they wait for another job, this one follows that, and is not looked at until it retires. */
+static bool uses_are_ready(struct job *job, bool deferred)
 {
-    for (int64_t u = 0; u < job->step->use_count; u++)
-        if (is_deferred(job, u) == deferred && !use_is_ready(job, u))
-            return false;
+    const struct run *run = job->run;
+    for (int64_t u = 0; u < job->step->use_count; u++) {
+        if (is_deferred(job, u) != deferred || use_is_ready(job, u))
+            continue;
+        int64_t after = job->uses[u].after;
+        job->is_queued = after >= run->oldest && run_job(run, after)->state != JOB_RETIRED;
+        if (job->is_queued)
+            queue_push(&run_job(run, after)->followers, &job->link);
+        return false;
+    }
     return true;
 }
 
@@ -150,7 +158,10 @@ static weir_status start(struct job *job)
         job->state = JOB_FINISHED; /* queued, which is all that later steps need */
         return chunk_execute(&(struct chunk){.job = job}, 0);
     }
-    job->run->offered += job->lanes;
+    struct run *run = job->run;
+    int64_t step = job->step - run->plan->steps;
+    run->offered += job->lanes;
+    run->first_offer = run->offering++ > 0 ? weir_min(run->first_offer, step) : step;
     return WEIR_OK;
 }
 
@@ -198,7 +209,9 @@ static weir_status retire(struct job *job)
     }
     run->working -= job->step->kind != STEP_GATHER;
     run->fresh_bytes -= job->fresh_bytes;
-    run->changed = true;
+    while (job->followers.head)
+        queue_push(&run->due, queue_pop(&job->followers));
+    run->changed |= run->data->device != NULL; /* a gather there follows no job */
     return WEIR_OK;
 }
 

@@ -10,8 +10,8 @@ static struct map_entry *probe(const struct map *map, struct key key)
 {
     uint64_t mask = (uint64_t)map->capacity - 1;
     const uint64_t odd = 0x9e3779b97f4a7c15U;
-    uint64_t mixed = (((uint64_t)key.a * odd + (uint64_t)key.c) * odd + (uint64_t)key.b) * odd;
-    uint64_t place = mixed >> 32 & mask;
+    uint64_t mixed = ((uint64_t)key.a * odd + (uint64_t)key.c) * odd + (uint64_t)key.b;
+    uint64_t place = (mixed ^ mixed >> 32) * odd >> 32 & mask;
     while (map->entries[place].value && memcmp(&map->entries[place].key, &key, sizeof key) != 0)
         place = (place + 1) & mask;
     return &map->entries[place];

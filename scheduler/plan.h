@@ -54,7 +54,7 @@ struct slot {
     int64_t parts;        /* steps that write it */
     int64_t reads;        /* uses and pieces that read it */
     int64_t remote_bytes; /* that peers will ask for */
-    int64_t first_use, remote_use;
+    int64_t last_write, first_use, remote_use;
     bool is_owed; /* to a peer that reads it as it comes, and that this rank should not outrun */
 };
 
@@ -76,6 +76,7 @@ struct use {
     int64_t part;   /* a write: how many come before it */
     int64_t offset; /* bytes into the block */
     weir_region rows;
+    int64_t after;    /* the step that writes the slot last before this one, or NO_USE */
     int64_t next_use; /* the step that touches the slot next, or NO_USE */
 };
 

@@ -12,10 +12,10 @@ enum {
     FIRST_PACE_PER_WORKER = 2,
     LEAST_TIMED_PACE_PER_WORKER = 8, /* with fewer, workers would idle at the end of each round */
     GROWTH = 4,
-    MOST_PACE = 1 << 20,
+    MOST_PACE = 2048, /* the records of a longer round would not stay in cache */
     ROOM_SHARE = 4,
     ENOUGH_BYTES_PER_WORKER = 32 << 20,
-    MOST_BACKLOG_BLOCKS = 4096,
+    MOST_BACKLOG_BLOCKS = 2 * MOST_PACE,
 };
 
 static const double round_seconds = 0.25;

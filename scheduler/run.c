@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_WINDOW = 48,
+    LEAST_WINDOW = 64,
     WINDOW_PER_WORKER = 4,
 };
 
@@ -102,7 +102,8 @@ struct run *run_create(weir_graph *graph, const struct plan *plan, struct course
     run->slots = weir_allocate(plan->slot_count, sizeof *run->slots);
     run->course = course;
     run->stages = weir_allocate(plan->stage_count, sizeof *run->stages);
-    run->window = weir_clamp(plan->step_count, 1, window);
+    for (run->window = 1; run->window < weir_min(plan->step_count, window);)
+        run->window *= 2;
     run->jobs = weir_allocate(run->window, sizeof *run->jobs);
     run->changed = true;
     run->scheduler->use_base -= 2 * plan->step_count + 1;
@@ -140,8 +141,15 @@ static void drain(struct run *run)
 
 static void advance_jobs(struct run *run)
 {
-    for (int64_t step = run->oldest; step < run->admitted; step++)
-        job_advance(run_job(run, step));
+    bool changed = run->changed;
+    run->changed = false;
+    for (int64_t step = run->oldest; changed && step < run->admitted; step++)
+        if (!run_job(run, step)->is_queued)
+            job_advance(run_job(run, step));
+    for (struct job *job = queue_pop(&run->due); job; job = queue_pop(&run->due)) {
+        job->is_queued = false;
+        job_advance(job);
+    }
     for (;;) {
         while (run->oldest < run->admitted && run_job(run, run->oldest)->state == JOB_RETIRED)
             run->oldest++;
@@ -151,13 +159,18 @@ static void advance_jobs(struct run *run)
     }
 }
 
-static struct job *job_with_chunk(const struct run *run, int64_t first)
+/* The earliest job from `first` on that a worker can join. */
+static struct job *job_with_chunk(struct run *run, int64_t first)
 {
-    for (int64_t step = first; step < run->admitted && run->data->failure == WEIR_OK; step++) {
+    if (run->offering == 0 || run->data->failure != WEIR_OK)
+        return NULL;
+    run->first_offer = weir_max(run->first_offer, run->oldest);
+    for (int64_t step = weir_max(first, run->first_offer); step < run->admitted; step++) {
         struct job *job = run_job(run, step);
-        if (job->state == JOB_RUNNING && job->chunks_taken < job->chunks &&
-            job->outstanding < job->lanes)
+        bool offers = job->state == JOB_RUNNING && job->chunks_taken < job->chunks;
+        if (offers && job->outstanding < job->lanes)
             return job;
+        run->first_offer += !offers && step == run->first_offer;
     }
     return NULL;
 }
@@ -166,16 +179,14 @@ bool run_advance(struct run *run)
 {
     struct data_service *data = run->data;
     run->changed |= data_poll(data);
-    bool moved = run->changed;
-    while (run->changed && data->failure == WEIR_OK) {
-        run->changed = false;
+    bool moved = run->changed || run->due.head;
+    while ((run->changed || run->due.head) && data->failure == WEIR_OK)
         advance_jobs(run);
-    }
     run->changed = false;
     protocol_flush(data->protocol);
 
     if (run->chunks_out == 0 && !run_is_over(run) && data_activity(data) == ACTIVITY_NONE &&
-        !job_with_chunk(run, run->oldest))
+        run->offering == 0)
         data_fail(data, weir_fail(WEIR_FAILED, "the run cannot go on; this is a fault in Weir"));
     if (data->failure != WEIR_OK && !run->drained)
         drain(run);
@@ -197,6 +208,7 @@ static struct chunk take_chunk(struct job *job)
     }
     job->outstanding++;
     job->run->chunks_out++;
+    job->run->offering -= job->chunks_taken + 1 == job->chunks;
     return (struct chunk){.job = job, .number = job->chunks_taken++, .lane = lane};
 }
 
@@ -210,7 +222,7 @@ bool run_take_batch(struct run *run, struct batch *batch)
 {
     double seconds = 0;
     batch->count = 0;
-    for (struct job *job = job_with_chunk(run, run->oldest);
+    for (struct job *job = job_with_chunk(run, run->first_offer);
          job && batch->count < MOST_BATCHED_CHUNKS;
          job = job_with_chunk(run, job->step - run->plan->steps)) {
         seconds += expected_seconds(job);
@@ -236,7 +248,8 @@ void run_finish_batch(struct run *run, const struct batch *batch, weir_status st
             job->lane_taken[chunk->lane] = false;
         if (--job->outstanding == 0 && job->chunks_taken == job->chunks) {
             job->state = JOB_FINISHED;
-            run->changed = true;
+            job->is_queued = true;
+            queue_push(&run->due, &job->link);
         }
     }
     run_observe(run, batch->end);
@@ -254,7 +267,11 @@ void run_observe(struct run *run, double now)
         return;
     }
     double share = steps > 0 ? (double)run->oldest / (double)steps : 1;
-    observe_progress(run->scheduler,
-                     course->done + (int64_t)(share * (double)(course->planned - course->done)),
-                     course->total);
+    int64_t done = course->done + (int64_t)(share * (double)(course->planned - course->done));
+    /* The course counts the tasks of all ranks. These parts add up to that exactly. */
+    const weir_resources *resources = &run->data->session->resources;
+    observe_progress(run->scheduler, (done + resources->rank) / resources->ranks,
+                     course->total == WEIR_UNKNOWN
+                         ? WEIR_UNKNOWN
+                         : (course->total + resources->rank) / resources->ranks);
 }

@@ -30,6 +30,9 @@ struct binding {
 };
 
 struct job {
+    struct link link; /* among another's `followers`, or the run's `due`, while `is_queued` */
+    bool is_queued;
+    struct queue followers; /* jobs that wait for this one to retire */
     struct run *run;
     const struct step *step;
     const struct stage *stage;
@@ -81,7 +84,7 @@ struct run {
     struct slot_state *slots;
     struct stage_state *stages;
 
-    struct job *jobs; /* a ring: step s is job s % window */
+    struct job *jobs; /* a ring: step s is job s % window, which is a power of two */
     int64_t window;
     int64_t oldest, admitted; /* steps before `oldest` are retired */
     int64_t working;          /* admitted jobs that need a worker or the device */
@@ -89,9 +92,11 @@ struct run {
     int64_t owed_bytes;       /* of admitted blocks that are owed, until peers have fetched them */
     int64_t oldest_owed;      /* no earlier slot is owed any more */
     int64_t chunks_out;
-    int64_t offered; /* chunks that became ready and that no worker was woken for */
-    bool changed;    /* something ended since the jobs were last looked at */
-    bool drained;    /* a failure has woken every waiter */
+    int64_t offered;               /* chunks that became ready and that no worker was woken for */
+    int64_t offering, first_offer; /* jobs with chunks left to take; none is before that step */
+    struct queue due;              /* jobs that can go on */
+    bool changed;                  /* a transfer has ended, so any other might */
+    bool drained;                  /* a failure has woken every waiter */
     double observed_at;
 };
 
@@ -114,7 +119,7 @@ struct batch {
 
 static inline struct job *run_job(const struct run *run, int64_t step)
 {
-    return &run->jobs[step % run->window];
+    return &run->jobs[step & (run->window - 1)];
 }
 
 /* Binds blocks to the plan's slots. Those that outlive the round stay with their streams. */
