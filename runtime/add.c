@@ -33,6 +33,8 @@ static weir_status check_input(const weir_graph *graph, const struct call *call,
     if (!stream || (!stream->is_array && graph_find(graph, stream) < 0))
         return weir_fail(WEIR_BAD_INPUT, "input '%s' is neither an array nor made by this graph",
                          port->name);
+    if (stream->is_guess)
+        return WEIR_OK;
     weir_type type = stream->description.type;
     bool by_label = input == 0 && routing_regroups(call->placement.routing);
     if (by_label ? port->type != WEIR_ANY && port->type != type : !weir_type_fits(type, port->type))
@@ -152,23 +154,38 @@ static weir_status convert_inputs(weir_graph *graph, struct call *call)
     return graph->status;
 }
 
+static bool reads_a_guess(const struct call *call)
+{
+    for (int input = 0; input < call->input_count; input++)
+        if (call->inputs[input]->is_guess)
+            return true;
+    return false;
+}
+
 /* Gives a rehearsal outputs that later filters can be checked against. A describe function that
- * uses the length can be asked only if it is a composite's, which is made for this. */
+ * needs the length can be asked only if it is a composite's, which is made for this. */
 static weir_status stand_in(const weir_graph *graph, struct call *call)
 {
     weir_filter filter = *call->filter;
-    if (!filter.build)
+    bool guesses = reads_a_guess(call) ||
+                   (filter.build ? !filter.describe : filter.describe && needs_length(&filter));
+    if (guesses)
         filter.describe = NULL;
+    weir_layout *tasks = layout_open(1, 0, 0);
     weir_setup setup = {.params = call->params,
                         .input_count = call->input_count,
+                        .tasks = tasks,
                         .partitions = 1,
                         .session = graph->session};
     weir_status status = filter_describe(&filter, call->inputs, &setup);
+    weir_layout_release(tasks);
     for (int o = 0; o < weir_filter_output_count(&filter) && status == WEIR_OK; o++) {
         weir_description description = setup.outputs[o];
         description.layout = layout_open(1, 0, 0);
         call->outputs[o] = stream_create(description);
         call->outputs[o]->is_array = true;
+        call->outputs[o]->is_guess =
+            guesses && (filter.outputs[o].type == WEIR_ANY || filter.outputs[o].cols == 0);
         call->outputs[o]->directory.partitions = filter.outputs[o].access == WEIR_LABELLED;
         weir_layout_release(description.layout);
     }
@@ -202,6 +219,8 @@ static weir_status add_call(weir_graph *graph, struct call *call, const void *pa
         status = settle_placement(graph, call);
     if (status == WEIR_OK)
         status = check_inputs(graph, call);
+    if (status == WEIR_OK && reads_a_guess(call))
+        return stand_in(graph, call);
     if (status == WEIR_OK)
         status = convert_inputs(graph, call);
     if (status != WEIR_OK)

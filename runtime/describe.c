@@ -1,5 +1,6 @@
 /* Works out a node's tasks and outputs, and refuses one that the engine could not run rightly. */
 #include "runtime/graph.h"
+#include "runtime/suspect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -276,7 +277,10 @@ weir_status filter_describe(const weir_filter *filter, weir_stream *const *input
         };
     }
     setup->inputs = descriptions;
+    suspect = (struct suspect){filter, NULL, "in describe", -1,
+                               weir_session_resources(setup->session)->rank};
     weir_status status = filter->describe ? filter->describe(setup) : WEIR_OK;
+    suspect.filter = NULL;
     setup->inputs = NULL;
     if (descriptions != few)
         free(descriptions);

@@ -1,5 +1,6 @@
 /* Which rows each task touches, and from that, the rank where it runs. */
 #include "runtime/graph.h"
+#include "runtime/suspect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -49,7 +50,10 @@ weir_status node_regions(const weir_graph *graph, const struct node *node, int c
         for (int64_t r = own->first_region; r < own->end_region; r++)
             weir_route_add(&question.route, batch->regions[r]);
     } else if (port->access == WEIR_REGIONS || port->access == WEIR_ACCUMULATE) {
+        suspect = (struct suspect){node->filter, node->name, "routing block", task,
+                                   weir_session_resources(graph->session)->rank};
         node->filter->route(&question.route);
+        suspect.filter = NULL;
     } else if (port->access == WEIR_BROADCAST || port->access == WEIR_REDUCE) {
         weir_route_add(&question.route, (weir_region){0, layout->rows});
     } else if (port->access == WEIR_BLOCK) {

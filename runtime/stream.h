@@ -27,6 +27,7 @@ struct weir_stream {
     struct directory directory;
     int number;          /* its place in the last graph that met it */
     bool is_array;       /* its blocks exist */
+    bool is_guess;       /* a rehearsal's stand-in whose type or columns may turn out otherwise */
     bool is_span;        /* of a file, from which any rank reads any block */
     struct array *array; /* this rank's blocks, or NULL */
     void (*destroy_array)(struct array *array);

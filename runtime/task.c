@@ -1,6 +1,10 @@
 /* What a filter's functions can ask of their task. */
 #include "runtime/task.h"
 
+#include "runtime/suspect.h"
+
+_Thread_local struct suspect suspect;
+
 const void *weir_task_params(const weir_task *task)
 {
     return task->params;

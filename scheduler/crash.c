@@ -2,6 +2,8 @@
  * of the thread's. A crash outside a filter goes to the handler that was there before. */
 #include "scheduler/crash.h"
 
+#include "runtime/suspect.h"
+
 #include <weir/file.h>
 
 #include <pthread.h>
@@ -29,7 +31,7 @@ static const struct {
     {SIGABRT, "aborted"},
 };
 
-_Thread_local struct suspect crash_suspect;
+static void (*_Atomic crashed)(void);
 static _Thread_local int depth;
 static _Thread_local void *own_stack;
 
@@ -63,18 +65,18 @@ static void report(const char *cause)
         sleep(1); /* the first thread to crash ends the process meanwhile */
     char line[4 * MOST_TEXT];
     char *end = put_text(line, isatty(STDERR_FILENO) ? "\r\033[Kweir: " : "weir: ");
-    end = put_text(put_text(end, "filter '"), crash_suspect.filter);
-    if (strcmp(crash_suspect.name, crash_suspect.filter) != 0)
-        end = put_text(put_text(end, "' of step '"), crash_suspect.name);
-    end = put_text(end, "' ");
-    end = put_text(put_text(put_text(put_text(end, cause), " ("), crash_suspect.unit), " ");
-    end = put_number(put_text(put_number(end, crash_suspect.index), ", rank "), crash_suspect.rank);
-    end = put_text(end, ")\n");
+    end = put_text(put_text(end, "filter '"), suspect.filter->name);
+    if (suspect.name && strcmp(suspect.name, suspect.filter->name) != 0)
+        end = put_text(put_text(end, "' of step '"), suspect.name);
+    end = put_text(put_text(put_text(put_text(end, "' "), cause), " ("), suspect.place);
+    if (suspect.index >= 0)
+        end = put_number(put_text(end, " "), suspect.index);
+    end = put_text(put_number(put_text(end, ", rank "), suspect.rank), ")\n");
     bool said = write(STDERR_FILENO, line, (size_t)(end - line)) > 0;
     (void)said;
     weir_output_abandon_all();
-    if (crash_suspect.crashed)
-        crash_suspect.crashed();
+    if (crashed)
+        crashed();
 }
 
 static void handle(int number, siginfo_t *info, void *context)
@@ -83,7 +85,7 @@ static void handle(int number, siginfo_t *info, void *context)
     int s = 0;
     while (s + 1 < SIGNALS && fatal[s].number != number)
         s++;
-    if (crash_suspect.filter)
+    if (suspect.filter)
         report(fatal[s].cause);
     sigaction(number, &previous[s], NULL);
     if (info->si_code <= 0 || number == SIGTRAP) /* a fault repeats by itself on return */
@@ -93,10 +95,15 @@ static void handle(int number, siginfo_t *info, void *context)
 /* Going on would wait in MPI for peers that wait for this rank, or pass for success. */
 static void handle_exit(void)
 {
-    if (!crash_suspect.filter)
+    if (!suspect.filter)
         return;
     report("called exit()");
     _exit(EXIT_FAILURE);
+}
+
+void crash_then_call(void (*call)(void))
+{
+    crashed = call;
 }
 
 void crash_watch(void)

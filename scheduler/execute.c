@@ -1,8 +1,8 @@
 /* Calls filters. A chunk goes slice by slice, and each slice through every node of the stage while
  * it is in cache. This runs without the lock, on what the job has pinned. */
 #include "runtime/plugin.h"
+#include "runtime/suspect.h"
 #include "scheduler/course.h"
-#include "scheduler/crash.h"
 #include "scheduler/observe.h"
 #include "scheduler/run.h"
 
@@ -117,8 +117,7 @@ static weir_status launch(const struct run *run, const struct node *node, weir_t
     return status == WEIR_OK ? launched : status;
 }
 
-static weir_status blame(const struct job *job, const struct node *node, struct suspect suspect,
-                         weir_status status)
+static weir_status blame(const struct job *job, const struct node *node, weir_status status)
 {
     const char *message = weir_error_message()[0] ? weir_error_message() : "it gave no reason";
     if (status == WEIR_BAD_INPUT && node->filter->locates_bad_input)
@@ -127,30 +126,26 @@ static weir_status blame(const struct job *job, const struct node *node, struct 
     /* The agreement between ranks puts the rank before any WEIR_FAILED. */
     if (status == WEIR_FAILED && job->run->data->session->resources.ranks > 1)
         return weir_fail(status, "%s (%s, %s %" PRId64 ")", message, node_title(node).text,
-                         suspect.unit, suspect.index);
+                         suspect.place, suspect.index);
     return weir_fail(status, "%s (%s, %s %" PRId64 ", rank %d)", message, node_title(node).text,
-                     suspect.unit, suspect.index, suspect.rank);
+                     suspect.place, suspect.index, suspect.rank);
 }
 
 static weir_status call_filter(struct job *job, const struct node *node, weir_task *task)
 {
     const struct step *step = job->step;
-    struct suspect suspect = {node->filter->name,
-                              node->name,
-                              step->finishes ? "the finish of copy" : "block",
-                              step->finishes ? step->copy : step->index,
-                              task->rank,
-                              job->run->scheduler->options.crashed};
+    suspect =
+        (struct suspect){node->filter, node->name, step->finishes ? "the finish of copy" : "block",
+                         step->finishes ? step->copy : step->index, task->rank};
     weir_status status = WEIR_OK;
     error_clear();
-    crash_suspect = suspect;
     if (job->tier == TIER_DEVICE)
         status = launch(job->run, node, task);
     else
         status = node->has_state ? call_with_state(job, node, task) : node->filter->cpu(task);
-    crash_suspect.filter = NULL;
+    suspect.filter = NULL;
     status = task->failure != WEIR_OK ? task->failure : status;
-    return status == WEIR_OK ? WEIR_OK : blame(job, node, suspect, status);
+    return status == WEIR_OK ? WEIR_OK : blame(job, node, status);
 }
 
 static weir_status call_node(const struct chunk *chunk, const struct node *node, const int *wiring,

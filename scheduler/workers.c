@@ -43,6 +43,7 @@ struct workers *workers_create(struct data_service *data, int count)
     pthread_mutexattr_destroy(&spins_first);
     pthread_cond_init(&workers->called, NULL);
     crash_watch();
+    crash_then_call(data->session->scheduler->options.crashed);
     return workers;
 }
 

@@ -169,8 +169,8 @@ static weir_status build_stretch(weir_build *build)
 }
 
 static const weir_filter stretcher = {"stretch", .inputs = {{"in", WEIR_F32}},
-                                      .outputs = {{"out", WEIR_F32}}, .needs_length = true,
-                                      .build = build_stretch};
+                                      .outputs = {{"out", WEIR_F32, .cols = 1}},
+                                      .needs_length = true, .build = build_stretch};
 
 /* 1, 2, 2 and 4, as floats of unknown length. */
 static weir_stream *open_stream(void)
