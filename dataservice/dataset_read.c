@@ -3,6 +3,8 @@
 #include "dataservice/dataset_list.h"
 #include "dataservice/dataset_type.h"
 #include "dataservice/hdf5_common.h"
+#include "dataservice/recorder.h"
+#include "dataservice/service.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +14,7 @@ enum {
 };
 
 struct weir_dataset_reader {
+    struct data_service *data;
     hid_t file, dataset;
     hid_t memory_type;
     char *path, *name;
@@ -183,10 +186,12 @@ static weir_status open_locked(weir_dataset_reader *reader)
     return status;
 }
 
-weir_status weir_dataset_open(const char *path, const char *name, weir_dataset_reader **opened)
+weir_status weir_dataset_open(weir_session *session, const char *path, const char *name,
+                              weir_dataset_reader **opened)
 {
     weir_dataset_reader *reader = weir_allocate(1, sizeof *reader);
-    *reader = (weir_dataset_reader){.file = H5I_INVALID_HID,
+    *reader = (weir_dataset_reader){.data = session->data,
+                                    .file = H5I_INVALID_HID,
                                     .dataset = H5I_INVALID_HID,
                                     .memory_type = H5I_INVALID_HID,
                                     .path = weir_format("%s", path),
@@ -223,6 +228,20 @@ const weir_dataset_facts *weir_dataset_describe(const weir_dataset_reader *reade
     return &reader->facts;
 }
 
+/* The wait for the lock counts as reading too, as it is a wait for another's read. */
+static void begin_read(const weir_dataset_reader *reader)
+{
+    recorder_begin_file(reader->data->recorder, WEIR_TRACK_READ);
+    weir_hdf5_lock();
+}
+
+static void end_read(const weir_dataset_reader *reader, int64_t bytes)
+{
+    weir_hdf5_unlock();
+    recorder_end_file(reader->data->recorder, WEIR_TRACK_READ, "read", bytes);
+    reader->data->read_bytes += bytes;
+}
+
 weir_status weir_dataset_read(weir_dataset_reader *reader, const weir_box *box, void *data)
 {
     hsize_t first[H5S_MAX_RANK], sizes[H5S_MAX_RANK];
@@ -234,7 +253,7 @@ weir_status weir_dataset_read(weir_dataset_reader *reader, const weir_box *box, 
     }
     memset(data, 0, bytes); /* HDF5 skips absent samples of a dataset that is never filled */
 
-    weir_hdf5_lock();
+    begin_read(reader);
     hid_t in_file = H5Dget_space(reader->dataset);
     hid_t in_memory = H5Screate_simple(box->grid.axes, sizes, NULL);
     if (!reader->is_scalar)
@@ -245,7 +264,8 @@ weir_status weir_dataset_read(weir_dataset_reader *reader, const weir_box *box, 
                            reader->path, reader->name, hdf5_last_reason().text);
     hdf5_close(in_memory);
     hdf5_close(in_file);
-    weir_hdf5_unlock();
+    /* HDF5 does not say what it read. Plain chunks come this way only if they are absent. */
+    end_read(reader, reader->facts.has_plain_chunks ? 0 : (int64_t)bytes);
     return status;
 }
 
@@ -258,7 +278,7 @@ weir_status weir_dataset_read_chunk(weir_dataset_reader *reader, const int64_t *
     weir_status status = WEIR_OK;
     hsize_t bytes = 0;
 
-    weir_hdf5_lock();
+    begin_read(reader);
     /* An absent chunk and a damaged index fail alike here. Reading the box tells them apart. */
     if (H5Dget_chunk_storage_size(reader->dataset, place, &bytes) < 0 ||
         bytes > (hsize_t)chunk->capacity)
@@ -266,7 +286,7 @@ weir_status weir_dataset_read_chunk(weir_dataset_reader *reader, const int64_t *
     if (bytes > 0 &&
         H5Dread_chunk(reader->dataset, H5P_DEFAULT, place, &chunk->skipped, chunk->data) < 0)
         status = damaged(reader, hdf5_last_reason().text);
-    weir_hdf5_unlock();
     chunk->bytes = (int64_t)bytes;
+    end_read(reader, chunk->bytes);
     return status;
 }

@@ -1,5 +1,6 @@
 """`read` and `write`, against h5py and NumPy."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -159,6 +160,22 @@ def test_leading_axes_fold_into_the_rows(row_axes: int) -> None:
     check_files({"f.npy": folded}, row_axes=row_axes)
 
 
+@pytest.mark.parametrize("row_axes", [1, 2, 3])
+def test_random_shapes_and_chunks(row_axes: int) -> None:
+    generator = np.random.default_rng(row_axes)
+    expected = {}
+    with h5py.File("in.h5", "w") as file:
+        for number in range(25):
+            shape = tuple(generator.choice([1, 2, 5, 13], generator.integers(1, 6)))
+            data = sample(shape, generator.choice(TYPES))
+            chunks = tuple(generator.integers((np.array(shape) + 2) // 3, shape, endpoint=True))
+            file.create_dataset(f"{number}.npy", data=data, chunks=chunks, shuffle=True)
+            np.save(f"{number}.npy", np.asfortranarray(data))
+            expected[f"{number}.npy"] = data.reshape(-1, *shape[row_axes:])
+    check_datasets(expected, row_axes=row_axes)
+    check_files(expected, row_axes=row_axes)
+
+
 @ANY_RANKS
 def test_npy_versions_and_orders(ranks: int) -> None:
     expected = {}
@@ -193,6 +210,17 @@ def test_raw_files() -> None:
         ({"offset": 10**6}, "outside"),
     ]:
         attempt(read("in.bin", **form | params), write("out.npy")).refusal(BAD_INPUT, words)
+
+
+@pytest.mark.parametrize("offset", [0, 3, 128])
+def test_a_file_that_is_partly_cached(offset: int) -> None:
+    data = sample((200_001, 3))
+    with Path("in.bin").open("wb", buffering=0) as file:
+        file.write(bytes(offset) + data.tobytes())
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 2 << 20, 0, os.POSIX_FADV_DONTNEED)
+    source = read("in.bin", type="f64", shape="-1x3", offset=offset)
+    assert_same(outputs([source], options=("--block", "300K"))[0], data)
 
 
 def test_links_and_the_choice_of_dataset() -> None:
@@ -264,6 +292,15 @@ def test_a_damaged_chunk_fails_and_keeps_the_old_output(storage: dict, ranks: in
     before = snapshot()
     run("run", graph, *SMALL_BLOCKS, ranks=ranks).refusal(BAD_INPUT, "in.h5", "damaged")
     assert snapshot() == before
+
+
+@ANY_RANKS
+def test_each_chunk_is_read_once(ranks: int) -> None:
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset("x", data=sample((900, 200)), chunks=(70, 33), compression=1)
+        stored = dataset.id.get_storage_size()
+    stats = execute([read("in.h5"), ("sum", {})], options=SMALL_BLOCKS, ranks=ranks)["stats"]
+    assert stored <= stats["disk_read_bytes"] < stored + 1000
 
 
 def test_tall_chunks_and_huge_rows_in_a_small_budget() -> None:

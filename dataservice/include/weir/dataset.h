@@ -65,7 +65,8 @@ typedef struct weir_dataset_reader weir_dataset_reader;
 bool weir_dataset_recognise(weir_file *file);
 
 /* Opens a dataset of numbers, on this rank. A NULL `name` stands for the file's only dataset. */
-weir_status weir_dataset_open(const char *path, const char *name, weir_dataset_reader **opened);
+weir_status weir_dataset_open(weir_session *session, const char *path, const char *name,
+                              weir_dataset_reader **opened);
 void weir_dataset_close(weir_dataset_reader *reader); /* takes NULL */
 
 /* Valid until the reader is closed. */

@@ -48,7 +48,8 @@ static weir_status describe_raw(array_source *source, const weir_read_params *pa
 
 static weir_status describe_dataset(array_source *source, const weir_read_params *params)
 {
-    weir_status status = weir_dataset_open(params->path, params->dataset, &source->dataset);
+    weir_status status =
+        weir_dataset_open(source->session, params->path, params->dataset, &source->dataset);
     if (status)
         return status;
     const weir_dataset_facts *facts = weir_dataset_describe(source->dataset);
