@@ -1,12 +1,12 @@
 /* Sums by column. A strip of lanes, which stays in the L1 cache, takes four rows at a time. Narrow
- * rows are joined to fill the strip. The order of the additions is the same on every processor. */
+ * rows are joined to fill vectors. The order of the additions is the same on every processor. */
 #include <weir/sample_kernels.h>
 
 #include <string.h>
 
 enum {
     LANES = 512,
-    NARROW_LANES = 64,
+    JOINED_BYTES = 128,   /* longer joined rows, taken four at a time, confuse the prefetcher */
     BATCH_ROWS = 1 << 20, /* far too few to overflow a lane */
 };
 
@@ -24,9 +24,9 @@ static int64_t least(int64_t a, int64_t b)
 }
 
 static void add_strips(strip_adder *add, void *sums, const void *samples, int64_t count,
-                       int64_t cols)
+                       int64_t cols, int64_t sample_bytes)
 {
-    int64_t stride = (NARROW_LANES + cols - 1) / cols * cols;
+    int64_t stride = (JOINED_BYTES / sample_bytes + cols - 1) / cols * cols;
     int64_t rows = count / stride;
     for (int64_t row = 0; row < rows; row += BATCH_ROWS)
         for (int64_t col = 0; col < stride; col += LANES)
@@ -67,7 +67,7 @@ static void add_strips(strip_adder *add, void *sums, const void *samples, int64_
     STRIP_ADDER(add_##suffix, sample_type, WHOLE, quad_type, lane_type, sum_type, 1)               \
     void weir_kernel_sum_##suffix(void *sums, const void *samples, int64_t count, int64_t cols)    \
     {                                                                                              \
-        add_strips(add_##suffix, sums, samples, count, cols);                                      \
+        add_strips(add_##suffix, sums, samples, count, cols, sizeof(sample_type));                 \
     }
 
 /* 64-bit samples are added in halves, as no vector has wider lanes. */
@@ -77,8 +77,8 @@ static void add_strips(strip_adder *add, void *sums, const void *samples, int64_
                 INT64_C(1) << 32)                                                                  \
     void weir_kernel_sum_##suffix(void *sums, const void *samples, int64_t count, int64_t cols)    \
     {                                                                                              \
-        add_strips(add_low_##suffix, sums, samples, count, cols);                                  \
-        add_strips(add_high_##suffix, sums, samples, count, cols);                                 \
+        add_strips(add_low_##suffix, sums, samples, count, cols, sizeof(sample_type));             \
+        add_strips(add_high_##suffix, sums, samples, count, cols, sizeof(sample_type));            \
     }
 
 SUM_KERNEL(u8, uint8_t, uint16_t, uint32_t, weir_wide)
