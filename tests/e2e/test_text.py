@@ -56,6 +56,15 @@ def test_word_count_without_lines(text: bytes) -> None:
     assert counts_in("out.tsv") == Counter(text.split())
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_no_line_is_cut_between_blocks(pack: Callable) -> None:
+    """Each line is one word, so a cut would show in the counts."""
+    text = prose(60_000, [b"\n", b"\r\n", b"\r"])
+    Path("in").write_bytes(pack(text))
+    weir(*WORDCOUNT, "input=in", "output=out.tsv", "read_text.words=false", "--block", "4K")
+    assert counts_in("out.tsv") == Counter(text.splitlines())
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_files_gzip_and_pipes_give_the_same_bytes(ranks: int) -> None:
     text = prose(30_000, [b" ", b"\n", b"\r\n", b"\r"])
