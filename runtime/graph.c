@@ -160,9 +160,13 @@ static void mix_node(weir_graph *graph, const struct node *node, uint64_t route_
     mix(graph, settings, sizeof settings);
     for (int c = 0; c < node_connections(node) + node->has_state; c++) {
         const weir_port *port = node_port(node, c);
-        uint64_t connection[] = {
-            (uint64_t)node->streams[c],  port->access,         port->shrinks, port->sets_first,
-            hash_text(port->overwrites), hash_text(port->name)};
+        uint64_t connection[] = {(uint64_t)node->streams[c],
+                                 port->access,
+                                 port->shrinks,
+                                 port->sets_first,
+                                 port->finishes_in_order,
+                                 hash_text(port->overwrites),
+                                 hash_text(port->name)};
         mix(graph, connection, sizeof connection);
     }
     graph->plan_once |= (node->filter->route && route_key == 0) || node->tasks->open ||

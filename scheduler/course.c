@@ -116,7 +116,8 @@ static int64_t clear_of_halos(const struct course *course, const struct band *ba
             if (access == WEIR_ACCUMULATE)
                 return start; /* a rank adds in the order of the indices */
             const struct band *feeder = c < node->input_count ? feeding_band(course, n, c) : NULL;
-            if (!feeder || feeder->lane_count != band->lane_count || reads_whole(graph, node, c))
+            if (!feeder || feeder->lane_count != band->lane_count || reads_whole(graph, node, c) ||
+                course->streams[node->streams[c]].makers)
                 continue;
             int64_t first = feeder->lanes[lane].start;
             int64_t row = layout_start(graph->streams[node->streams[c]].description.layout, first) +
@@ -182,6 +183,7 @@ struct course *course_create(weir_graph *graph, const struct plan *plan, struct 
     course->streams = weir_allocate(graph->stream_count, sizeof *course->streams);
     course->ended = weir_allocate(graph->node_count, sizeof *course->ended);
     create_bands(course, plan);
+    course_find_makers(course);
     measure_bands(course);
     for (int b = 0; b < course->band_count; b++)
         link_band(course, &course->bands[b]);
@@ -206,6 +208,7 @@ void course_destroy(struct course *course)
     for (int s = 0; s < course->graph->stream_count; s++) {
         free(course->streams[s].readers);
         free(course->streams[s].needs);
+        free(course->streams[s].makers);
     }
     free(course->emitted);
     free(course->ended);

@@ -55,6 +55,8 @@ struct course_stream {
     int reader_count;
     struct interval *needs; /* the blocks that later rounds touch */
     int need_count;
+    int64_t
+        *makers; /* if it `finishes_in_order`: the tasks that finish each block and all before */
 };
 
 /* A block that a task emitted. It joins its stream once all earlier tasks have run. */
@@ -135,6 +137,9 @@ int64_t lane_ready(const struct course *course, const struct band *band, int lan
 
 /* The first block that a reader still needs. */
 int64_t reader_frontier(const struct course *course, struct reader reader);
+
+/* Sets the `makers` of the streams that have them. */
+void course_find_makers(struct course *course);
 
 void course_find_needs(struct course *course);
 

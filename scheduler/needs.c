@@ -18,7 +18,7 @@ bool reads_whole(const weir_graph *graph, const struct node *node, int connectio
     const weir_port *source = graph->streams[node->streams[connection]].port;
     weir_access access = node_port(node, connection)->access;
     return access == WEIR_REGIONS || access == WEIR_BROADCAST ||
-           (source && access_merges(source->access));
+           (source && access_merges(source->access) && !source->finishes_in_order);
 }
 
 struct band *feeding_band(const struct course *course, int node, int connection)
@@ -82,6 +82,35 @@ static bool is_planned(const struct band *band, struct interval tasks)
     return true;
 }
 
+/* A block that needs a merge, or that no task adds to, is finished only when its band closes. */
+static int64_t *find_makers(const weir_graph *graph, const struct node *node, int connection)
+{
+    const weir_layout *layout = layout_at(graph, node, connection);
+    int64_t *makers = weir_allocate(layout->blocks, sizeof *makers);
+    struct region_list regions = {0};
+    for (int64_t task = 0; task < node->tasks->blocks; task++) {
+        regions.count = 0;
+        if (node_regions(graph, node, connection, task, &regions) != WEIR_OK || regions.count == 0)
+            continue;
+        int64_t block = weir_layout_find(layout, regions.items[0].first_row);
+        bool at_home = layout_home(layout, block) == layout_home(node->tasks, task);
+        makers[block] = weir_max(makers[block], at_home ? task + 1 : INT64_MAX);
+    }
+    for (int64_t block = 0, most = 0; block < layout->blocks; block++)
+        makers[block] = most = weir_max(most, makers[block] > 0 ? makers[block] : INT64_MAX);
+    free(regions.items);
+    return makers;
+}
+
+void course_find_makers(struct course *course)
+{
+    const weir_graph *graph = course->graph;
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (int c = node->input_count; c < node_connections(node); c++)
+            if (node_port(node, c)->finishes_in_order)
+                course->streams[node->streams[c]].makers = find_makers(graph, node, c);
+}
+
 static bool inputs_are_planned(const struct course *course, const struct band *band,
                                struct interval tasks)
 {
@@ -94,8 +123,14 @@ static bool inputs_are_planned(const struct course *course, const struct band *b
                 continue;
             const struct graph_stream *stream = &graph->streams[node->streams[c]];
             struct interval blocks = reach(graph, node, c, tasks);
-            if (blocks.end > stream->description.layout->blocks ||
-                (!access_emits(stream->port->access) && !is_planned(feeder, blocks)))
+            if (blocks.end > stream->description.layout->blocks)
+                return false;
+            const int64_t *makers = course->streams[node->streams[c]].makers;
+            if (makers && blocks.end > 0)
+                blocks = (struct interval){0, makers[blocks.end - 1]};
+            if (!access_emits(stream->port->access) && !is_planned(feeder, blocks))
+                return false;
+            if (makers && blocks.end == INT64_MAX && !feeder->closed)
                 return false;
         }
     }

@@ -103,7 +103,7 @@ static void add_floats(void *into, const void *from, int64_t count)
     [PRODUCT_BY_SUM] = {MULTIPLY(WEIR_SAME, WEIR_SAME, type, WEIR_REDUCE, .merge = (add)),         \
                         .divisible = true},                                                        \
     [PRODUCT_BY_SWEEP] = {MULTIPLY(WEIR_REGIONS, WEIR_REGIONS, type, WEIR_ACCUMULATE,              \
-                                   .sets_first = true, .merge = (add)),                            \
+                                   .sets_first = true, .merge = (add), .finishes_in_order = true), \
                           .route = sweep_route}}
 // clang-format on
 

@@ -60,6 +60,10 @@ typedef struct weir_port {
     int64_t cols;           /* if not 0: the columns that an output has, or an input must have */
     bool grouped;           /* LABELLED: only weir_task_emit_groups is used, which saves memory */
     const char *help;
+
+    /* ACCUMULATE: blocks are finished about in order, by tasks on their homes, so a reader should
+     * take each then, and not wait for the rest. */
+    bool finishes_in_order;
 } weir_port;
 
 /* What `describe` reads and adjusts. Layouts are borrowed until weir_graph_add returns. */
