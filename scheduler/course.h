@@ -55,8 +55,9 @@ struct course_stream {
     int reader_count;
     struct interval *needs; /* the blocks that later rounds touch */
     int need_count;
-    int64_t
-        *makers; /* if it `finishes_in_order`: the tasks that finish each block and all before */
+
+    /* If it `finishes_in_order`: how many tasks finish each block and all before it. */
+    int64_t *makers;
 };
 
 /* A block that a task emitted. It joins its stream once all earlier tasks have run. */

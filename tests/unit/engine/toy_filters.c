@@ -184,12 +184,13 @@ static weir_status scatter(weir_task *task)
     return WEIR_OK;
 }
 
-const weir_filter toy_scatter = {"scatter",
-                                 .inputs = {{"in", WEIR_I64}},
-                                 .outputs = {{"out", WEIR_I64, WEIR_ACCUMULATE}},
-                                 .describe = routed_describe,
-                                 .route = scatter_route,
-                                 TOY(scatter)};
+const weir_filter toy_scatter = {
+    "scatter",
+    .inputs = {{"in", WEIR_I64}},
+    .outputs = {{"out", WEIR_I64, WEIR_ACCUMULATE, .finishes_in_order = true}},
+    .describe = routed_describe,
+    .route = scatter_route,
+    TOY(scatter)};
 
 static weir_status spread_describe(weir_setup *setup)
 {
