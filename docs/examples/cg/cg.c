@@ -84,6 +84,11 @@ int main(int count, char **words)
     weir_session *session = NULL;
     weir_status status =
         weir_session_open(&(weir_options){.memory = mebibytes * WEIR_MIB}, &session);
+    weir_output *trial = NULL;
+    if (status == WEIR_OK) /* a bad path should be refused before the work, not after it */
+        status = weir_output_create(session, words[3], &trial);
+    weir_output_destroy(trial);
+
     weir_matrix *matrix = NULL;
     weir_laf *laf = NULL;
     double error = NAN;
