@@ -35,9 +35,9 @@ void data_use(struct data_service *data, enum tier tier, int64_t bytes)
     if (tier == TIER_HOST)
         data->peak_bytes = weir_max(data->peak_bytes, set_aside + budget->used);
     if (data->recorder)
-        recorder_switch(data->recorder,
-                        tier == TIER_HOST ? WEIR_TRACK_MEMORY : WEIR_TRACK_GPU_MEMORY, "in use",
-                        set_aside + budget->used);
+        recorder_level(data->recorder,
+                       tier == TIER_HOST ? WEIR_TRACK_MEMORY : WEIR_TRACK_GPU_MEMORY,
+                       set_aside + budget->used);
 }
 
 int64_t weir_budget_usable(const weir_session *session)

@@ -12,6 +12,7 @@
 enum {
     LEAST_SPANS = 64,
     FILTER_SHARES = 4, /* of the memory, for a track of filters; the others have one */
+    LEVEL_STEPS = 128,
     MOST_TALLIES = 256,
     CACHE_LINE_BYTES = 64,
 };
@@ -23,6 +24,7 @@ struct lane {
     struct event state;   /* the open one, if it has a name */
     pthread_mutex_t lock; /* of transfers: guards all of the lane */
     int64_t transfers;
+    int64_t least_level;          /* in the open state */
     pid_t thread;                 /* of a worker, once known */
     double starved_at_start;      /* what it had waited for a core by then */
     char apart[CACHE_LINE_BYTES]; /* from the next worker's lane */
@@ -77,7 +79,7 @@ weir_record recorder_take(struct recorder *recorder)
     weir_record record = {.tracks = weir_allocate(recorder->lane_count, sizeof *record.tracks),
                           .track_count = recorder->lane_count};
     for (int lane = 0; lane < recorder->lane_count; lane++) {
-        recorder_switch(recorder, lane, NULL, 0);
+        recorder_switch(recorder, lane, NULL);
         record.tracks[lane] = recorder->lanes[lane].track;
         recorder->lanes[lane].track = (weir_track){0};
         pid_t thread = recorder->lanes[lane].thread;
@@ -199,7 +201,7 @@ void recorder_add(struct recorder *recorder, int track, struct event event)
     append(lane, track, (weir_span){event.start, event.end, seconds, event.amount, 1, number});
 }
 
-void recorder_switch(struct recorder *recorder, int track, const char *name, int64_t amount)
+void recorder_switch(struct recorder *recorder, int track, const char *name)
 {
     if (!recorder)
         return;
@@ -207,7 +209,22 @@ void recorder_switch(struct recorder *recorder, int track, const char *name, int
     state->end = weir_now();
     if (state->name)
         recorder_add(recorder, track, *state);
-    *state = (struct event){.name = name, .start = state->end, .amount = amount};
+    *state = (struct event){.name = name, .start = state->end};
+}
+
+/* Tiny tasks move a level all the time, and hardly at all. That is not worth a look at the clock.
+ */
+void recorder_level(struct recorder *recorder, int track, int64_t level)
+{
+    struct lane *lane = &recorder->lanes[track];
+    lane->least_level = weir_min(lane->least_level, level);
+    int64_t most = weir_max(lane->state.amount, level);
+    if (!lane->state.name || most - lane->least_level > most / LEVEL_STEPS) {
+        recorder_switch(recorder, track, "in use");
+        lane->least_level = level;
+        most = level;
+    }
+    lane->state.amount = most;
 }
 
 void recorder_begin(struct recorder *recorder, int track)

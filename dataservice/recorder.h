@@ -26,7 +26,10 @@ struct event {
 void recorder_add(struct recorder *recorder, int track, struct event event);
 
 /* Ends a track's present state, and begins another unless `name` is NULL. One thread at a time. */
-void recorder_switch(struct recorder *recorder, int track, const char *name, int64_t amount);
+void recorder_switch(struct recorder *recorder, int track, const char *name);
+
+/* Sets a track of levels. One thread at a time, and the recorder may not be NULL. */
+void recorder_level(struct recorder *recorder, int track, int64_t level);
 
 /* Brackets a transfer, on any thread. Transfers overlap, so the track shows when there was any. */
 void recorder_begin(struct recorder *recorder, int track);

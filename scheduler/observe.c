@@ -39,7 +39,7 @@ void observe_run(struct scheduler *scheduler, enum observed_state state)
     static const char *const names[] = {[OBSERVED_PLANNING] = WEIR_SPAN_PLANNING,
                                         [OBSERVED_RUNNING] = WEIR_SPAN_RUNNING,
                                         [OBSERVED_OVER] = NULL};
-    recorder_switch(scheduler->session->data->recorder, WEIR_TRACK_DRIVER, names[state], 0);
+    recorder_switch(scheduler->session->data->recorder, WEIR_TRACK_DRIVER, names[state]);
     if (state == OBSERVED_OVER)
         progress_end_graph(scheduler->progress);
     else
@@ -59,8 +59,8 @@ void weir_progress_set(weir_session *session, weir_phase phase)
     const char *name = phase.name ? phase.name : "";
     if (!recorder || strncmp(scheduler->phase, name, sizeof scheduler->phase - 1) == 0)
         return;
-    recorder_switch(recorder, WEIR_TRACK_PHASE, NULL, 0);
+    recorder_switch(recorder, WEIR_TRACK_PHASE, NULL);
     snprintf(scheduler->phase, sizeof scheduler->phase, "%s", name);
     if (phase.name)
-        recorder_switch(recorder, WEIR_TRACK_PHASE, scheduler->phase, 0);
+        recorder_switch(recorder, WEIR_TRACK_PHASE, scheduler->phase);
 }

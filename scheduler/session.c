@@ -149,9 +149,9 @@ weir_status weir_session_expect(weir_session *session, double core_seconds)
     if (scheduler->options.device != WEIR_DEVICE_AUTO || scheduler->tried_gpu ||
         session->data->device || core_seconds / cores < gpu_worthy_seconds)
         return WEIR_OK;
-    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, WEIR_SPAN_STARTING_GPU, 0);
+    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, WEIR_SPAN_STARTING_GPU);
     weir_status status = start_gpu(session);
-    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, NULL, 0);
+    recorder_switch(session->data->recorder, WEIR_TRACK_DRIVER, NULL);
     return status;
 }
 

@@ -127,7 +127,7 @@ static void print_figures(FILE *stream, const watch_job *job)
                     weir_amount((double)(stats->cpu_tasks + stats->gpu_tasks), NULL).text));
     print_figure(stream, "Core-hours", core_hours,
                  weir_format("%s of CPU time", time_text(stats->core_seconds).text));
-    print_figure(stream, resources->ranks > 1 ? "Memory, largest rank" : "Memory",
+    print_figure(stream, resources->ranks > 1 ? "Memory per rank" : "Memory",
                  size_text(stats->peak_budget_bytes).text,
                  weir_format("of %s<br>%s resident", size_text(resources->memory).text,
                              size_text(stats->peak_rss_bytes).text));
@@ -224,7 +224,8 @@ static void print_timeline(FILE *stream, const watch_accounts *accounts,
                            const watch_filter *const *order, const watch_timeline *timeline)
 {
     fputs("<h2>Timeline</h2>\n<p class=\"note\">Height is the share of each moment that was busy. "
-          "The driver's row is empty while a graph runs. The dashed line is the budget.",
+          "The driver's row is empty while a graph runs. A dashed line is the budget; memory that "
+          "stays far below it is scaled to its peak.",
           stream);
     if (accounts->grain > 0)
         fprintf(stream,

@@ -21,6 +21,8 @@ enum {
     NARROWEST_PHASE = 5, /* thousandths of the run */
 };
 
+static const double flattest_level = 0.2; /* of the budget: a lower peak fills its row instead */
+
 enum driver_layer {
     LAYER_STARTING,
     LAYER_PLANNING,
@@ -155,9 +157,14 @@ void watch_timeline_add(watch_timeline *timeline, watch_accounts *accounts,
     clear_chart(chart);
     chart->rank = record->rank;
     int together = (int)weir_divide_up(timeline->resources->threads, MOST_WORKER_ROWS);
-    for (int track = WEIR_TRACK_WORKERS; track < record->track_count; track += together)
-        add_row(timeline, chart, accounts, record,
-                (struct row){track, (int)weir_min(together, record->track_count - track)});
+    int idle_from = record->track_count; /* the workers that never ran share one row */
+    while (idle_from > WEIR_TRACK_WORKERS && record->tracks[idle_from - 1].span_count == 0)
+        idle_from--;
+    for (int track = WEIR_TRACK_WORKERS, count = 0; track < record->track_count; track += count) {
+        count = track < idle_from ? (int)weir_min(together, idle_from - track)
+                                  : record->track_count - track;
+        add_row(timeline, chart, accounts, record, (struct row){track, count});
+    }
     for (int track = WEIR_TRACK_DRIVER; track < WEIR_TRACK_WORKERS; track++) {
         bool has_budget = watch_track_budget(timeline->resources, track) > 0;
         if (record->tracks[track].span_count > 0 && (has_budget || !weir_track_is_level(track)))
@@ -180,10 +187,10 @@ static void print_outline(FILE *stream, const float *stack, int columns, int hei
     fputs("\"/>", stream);
 }
 
-static void add_layer(float *stack, const float *layer, int columns, float sign)
+static void add_layer(float *stack, const float *layer, int columns, float weight)
 {
     for (int column = 0; layer && column < columns; column++)
-        stack[column] += sign * layer[column];
+        stack[column] += weight * layer[column];
 }
 
 /* From the top down, each outline painting over the lower part of the one before. */
@@ -225,18 +232,23 @@ static void print_driver(FILE *stream, const struct row *row, float *stack, int 
     }
 }
 
+static bool is_magnified(const struct row *row)
+{
+    return weir_track_is_level(row->track) && row->busy > 0 && row->busy < flattest_level;
+}
+
 static void print_label(const watch_timeline *timeline, const struct row *row, FILE *stream)
 {
     int worker = row->track - WEIR_TRACK_WORKERS;
+    double budget = (double)watch_track_budget(timeline->resources, row->track);
     fprintf(stream, "<span>%s", watch_track_name(row->track));
     if (row->tracks > 1)
         fprintf(stream, "s %d–%d", worker, worker + row->tracks - 1);
     else if (worker >= 0)
         fprintf(stream, " %d", worker);
     else if (weir_track_is_level(row->track))
-        fprintf(
-            stream, "<br>of %s",
-            weir_amount((double)watch_track_budget(timeline->resources, row->track), "bytes").text);
+        fprintf(stream, "<br>%s<br>of %s", weir_amount(round(row->busy * budget), "bytes").text,
+                weir_amount(budget, "bytes").text);
     fputs("</span>", stream);
 }
 
@@ -254,20 +266,23 @@ static void print_row(const watch_timeline *timeline, const struct row *row, con
     float *stack = weir_allocate(columns, sizeof *stack);
     print_label(timeline, row, stream);
     fprintf(stream, "<svg%s viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">",
-            is_level ? " class=\"level\"" : "", columns, height);
+            !is_level           ? ""
+            : is_magnified(row) ? " class=\"level\""
+                                : " class=\"level budget\"",
+            columns, height);
     if (weir_track_has_filters(row->track)) {
         print_filters(stream, row, colours, stack, columns);
     } else if (row->track == WEIR_TRACK_DRIVER) {
         print_driver(stream, row, stack, columns);
     } else {
         fprintf(stream, is_level ? "<path" : "<path class=\"c%d\"", causes[row->track]);
-        print_outline(stream, row->layers[0], columns, height);
+        add_layer(stack, row->layers[0], columns, is_magnified(row) ? (float)(1 / row->busy) : 1);
+        print_outline(stream, stack, columns, height);
     }
     if (row->track == WEIR_TRACK_DRIVER)
         fputs("</svg><span></span>\n", stream);
     else
-        fprintf(stream, "</svg><span>%s%.0f%%</span>\n", is_level ? "peak<br>" : "",
-                100 * row->busy);
+        fprintf(stream, "</svg><span>%.0f%%</span>\n", 100 * row->busy);
     free(stack);
 }
 

@@ -133,13 +133,14 @@ static watch_verdict blame_disk(const struct evidence *evidence)
 
 static watch_verdict blame_link(const struct evidence *evidence)
 {
-    return verdict("link",
-                   weir_format("The bottleneck is the link between ranks: it was busy for %.0f%% "
-                               "of the run, carrying %s.",
-                               percent(evidence, evidence->link_busy),
-                               size_text((double)evidence->stats->network_bytes).text),
-                   "Use fewer ranks with more threads each, keep filters on the ranks that hold "
-                   "their inputs, and check that MPI uses the fast network.");
+    return verdict(
+        "link",
+        weir_format("The bottleneck is the link between ranks: it was busy for %.0f%% "
+                    "of the run, carrying %s.",
+                    percent(evidence, evidence->link_busy),
+                    size_text((double)evidence->stats->network_bytes).text),
+        "Use fewer ranks with more threads each, and no more than one for each GPU. Keep filters "
+        "on the ranks that hold their inputs, and check that MPI uses the fast network.");
 }
 
 static watch_verdict blame_turns(const struct evidence *evidence)
@@ -209,11 +210,12 @@ static watch_verdict blame_start(const struct evidence *evidence)
     return verdict("start-up",
                    weir_format("The bottleneck is start-up: it took %s, %.0f%% of the run.",
                                weir_amount(seconds, "seconds").text, percent(evidence, seconds)),
-                   resources->gpu_name    ? "The job is too small to repay starting the GPU: try "
-                                            "--device cpu, or do more in one run."
-                   : resources->ranks > 1 ? "The job is too small to repay starting MPI: run it "
-                                            "without a launcher, or do more in one run."
-                                          : "The job is too small to be worth tuning.");
+                   resources->gpu_name ? "Starting the GPU costs this much whatever the job. Do "
+                                         "more in one run, or compare with --device cpu."
+                   : resources->ranks > 1
+                       ? "Starting MPI costs this much whatever the job. Do more in one run, or "
+                         "compare with a run that has no launcher."
+                       : "The job is too small to be worth tuning.");
 }
 
 static watch_verdict blame_rank(const struct evidence *evidence, watch_cause cause)
