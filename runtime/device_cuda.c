@@ -14,6 +14,7 @@ weir_status device_open_cuda(int node_rank, int node_ranks, struct device **devi
 
 #else
 
+#include "runtime/plugin.h"
 #include "runtime/suspects.h"
 #include "runtime/task.h"
 
@@ -166,6 +167,8 @@ static weir_status card_launch(struct device *device, const weir_filter *filter,
     task->stream = card->stream;
     suspects_add(&card->suspects, filter->name, task->index);
     weir_status status = filter->cuda(task);
+    if (status == WEIR_OK)
+        status = plugins_check_launch();
     cudaError_t error = cudaGetLastError();
     if (status == WEIR_OK && error == cudaSuccess) {
         if (card->launches_wait)
