@@ -19,6 +19,12 @@ struct place {
     json_int_t process, thread;
 };
 
+static json_int_t thread_number(const weir_resources *resources, int rank, int track)
+{
+    return resources->ranks + 1 + (json_int_t)rank * (WEIR_TRACK_WORKERS + resources->threads) +
+           track;
+}
+
 static json_t *text_value(const char *text)
 {
     char *valid = watch_valid_text(text);
@@ -118,8 +124,7 @@ void watch_trace_rank(FILE *stream, const weir_resources *resources, const weir_
     free(name);
     for (int number = 0; number < record->track_count; number++) {
         const weir_track *track = &record->tracks[number];
-        place.thread =
-            resources->ranks + 1 + (json_int_t)record->rank * record->track_count + number;
+        place.thread = thread_number(resources, record->rank, number);
         if (weir_track_is_level(number))
             print_levels(place, number, track, watch_track_budget(resources, number));
         else if (track->span_count > 0 || number >= WEIR_TRACK_WORKERS)
@@ -127,13 +132,15 @@ void watch_trace_rank(FILE *stream, const weir_resources *resources, const weir_
     }
 }
 
-void watch_trace_end(FILE *stream, const char *title, const weir_recording *job)
+void watch_trace_end(FILE *stream, const weir_resources *resources, const char *title,
+                     const weir_recording *job)
 {
     json_t *about = json_pack("{so ss so*}", "title", text_value(title), "weir", WEIR_VERSION,
                               "failure", job->failure ? text_value(job->failure) : NULL);
-    json_t *last = json_pack("{ss ss ss si si sf sO}", "ph", "i", "s", "g", "name",
-                             job->failure ? "failed" : "done", "pid", 1, "tid", 1, "ts",
-                             nanoseconds(job->seconds) / 1e3, "args", about);
+    json_t *last =
+        json_pack("{ss ss si sI sf sO}", "ph", "i", "name", job->failure ? "failed" : "done", "pid",
+                  1, "tid", thread_number(resources, 0, WEIR_TRACK_DRIVER), "ts",
+                  nanoseconds(job->seconds) / 1e3, "args", about);
     json_dumpf(last, stream, JSON_FLAGS);
     fputs("\n],\"otherData\":", stream);
     json_dumpf(about, stream, JSON_FLAGS);

@@ -8,6 +8,7 @@
 
 /* Call it for each rank in turn, from 0, and then watch_trace_end. */
 void watch_trace_rank(FILE *stream, const weir_resources *resources, const weir_record *record);
-void watch_trace_end(FILE *stream, const char *title, const weir_recording *job);
+void watch_trace_end(FILE *stream, const weir_resources *resources, const char *title,
+                     const weir_recording *job);
 
 #endif

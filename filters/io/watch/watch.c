@@ -71,7 +71,7 @@ static weir_status write_files(void *context, const weir_recording *job)
         watch_report_print(watch->report->stream, watch->title,
                            &(watch_job){resources, job, &watch->accounts}, watch->timeline);
     if (watch->trace && resources->rank == 0)
-        watch_trace_end(watch->trace->stream, watch->title, job);
+        watch_trace_end(watch->trace->stream, resources, watch->title, job);
     weir_status status = watch->report ? watch_page_commit(watch->report) : WEIR_OK;
     return status == WEIR_OK && watch->trace ? watch_page_commit(watch->trace) : status;
 }
