@@ -16,6 +16,7 @@ DATA = Path(os.environ["WEIR_TEST_DATA"]).resolve() if os.environ.get("WEIR_TEST
 
 FAILED, BAD_INPUT, NOT_CONVERGED = 1, 2, 3
 HANG_SECONDS = 300
+PROGRESS_LINE = re.compile(r"\[\d+:\d\d:\d\d\] ")  # any run has some on a slow enough machine
 
 # Unbound ranks draw no advice about idle cores, and mpirun need not linger after a failure.
 LAUNCHER_SETTINGS = {
@@ -34,7 +35,7 @@ class Outcome:
     @property
     def messages(self) -> list[str]:
         """What Weir said on standard error. mpirun adds text of its own to a failure."""
-        lines = self.stderr.splitlines()
+        lines = [line for line in self.stderr.splitlines() if not PROGRESS_LINE.match(line)]
         return lines if self.ranks == 1 else [line for line in lines if "weir: " in line]
 
     def result(self, status: int = 0) -> dict:

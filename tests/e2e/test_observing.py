@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from graphs import graph, probes  # noqa: F401
-from harness import BAD_INPUT, BINARY, FAILED, TESTS, run, snapshot, weir
+from harness import BAD_INPUT, BINARY, FAILED, PROGRESS_LINE, TESTS, run, snapshot, weir
 from watching import Report, Trace, end
 
 BOTH = ("--trace", "t.json", "--report", "r.html")
@@ -134,7 +134,9 @@ def test_bad_paths_are_refused_before_the_work(option: str, path: str) -> None:
     Path("link.h5").symlink_to("ring.h5")
     other = "--report" if option == "--trace" else "--trace"
     before = snapshot()
-    run("convert", "ring.h5", "-o", "out.mtx", option, path, other, "other").refusal(BAD_INPUT, path)
+    run("convert", "ring.h5", "-o", "out.mtx", option, path, other, "other").refusal(
+        BAD_INPUT, path
+    )
     assert snapshot() == before
 
 
@@ -150,7 +152,7 @@ def progress_lines(*words: object, ranks: int = 1) -> list[str]:
     outcome = run(*words, "--threads", 1, "--progress", "lines", "--json", ranks=ranks)
     outcome.result()
     lines = outcome.stderr.splitlines()
-    assert all(re.match(r"\[\d+:\d\d:\d\d\] ", line) for line in lines), lines
+    assert all(PROGRESS_LINE.match(line) for line in lines), lines
     return lines
 
 
@@ -223,7 +225,9 @@ def test_kernels_are_timed_by_the_gpu(linger: tuple[object, ...], ranks: int) ->
 
 
 @pytest.mark.gpu
-def test_faulty_kernel_is_named(linger: tuple[object, ...], monkeypatch: pytest.MonkeyPatch) -> None:
+def test_faulty_kernel_is_named(
+    linger: tuple[object, ...], monkeypatch: pytest.MonkeyPatch
+) -> None:
     words = (*on_gpu(40, "micros: 1000, faulty_block: 17"), *linger, *BOTH)
     message = run(*words).refusal(FAILED, "illegal memory access", "'linger'")
     suspects = re.search(r"'linger', blocks? (\d+)(?: to (\d+))?", message)
