@@ -79,7 +79,8 @@ def test_labels_and_partitions(ranks: int) -> None:
         """
           by_value: {inputs: range, partitions: 7}
           streamed: {filter: tally, inputs: by_value, routing: label}
-          whole: {filter: tally_task, inputs: by_value, routing: partition}
+          tally_task: {inputs: by_value, routing: partition}
+          whole: {filter: sort, inputs: tally_task, params: {key: 2, descending: true}}
         """,
         ranks,
     )
@@ -149,6 +150,24 @@ def test_a_step_pinned_to_an_absent_gpu(monkeypatch: pytest.MonkeyPatch) -> None
     """)
     for ranks in (1, 3):
         run("run", name, ranks=ranks).refusal(BAD_INPUT, "line 3", "GPU")
+
+
+@pytest.mark.gpu
+@on_any_ranks
+def test_steps_pinned_to_each_device(ranks: int) -> None:
+    if weir("info")["gpu"] is None:
+        pytest.skip("Weir finds no GPU")
+    name = graph(f"""
+        variables: {{device: }}
+        steps:
+          range: {{params: {{rows: {ROWS}}}, device: cpu}}
+          cast: {{inputs: range, params: {{type: f64}}, device: $device}}
+    """)
+    for pinned, option, gpu_tasks in (("gpu", "auto", 12), ("cpu", "gpu", 0)):
+        words = [f"device={pinned}", f"--device={option}", *SMALL_BLOCKS]
+        result = weir("run", name, *words, ranks=ranks)
+        np.testing.assert_array_equal(values(result, "cast").ravel(), NUMBERS)
+        assert result["stats"]["gpu_tasks"] == gpu_tasks
 
 
 @on_any_ranks

@@ -152,12 +152,19 @@ static weir_status tally_task_cpu(weir_task *task)
     return emit_tally(task, &rows);
 }
 
+static weir_status tally_task_describe(weir_setup *setup)
+{
+    setup->outputs[0].cols = 4;
+    return WEIR_OK;
+}
+
 static const weir_filter tally_task = {
     .name = "tally_task",
     .help = "Give such a row for each task",
     .inputs = {NUMBERS("in", .cols = 1)},
-    .outputs = {NUMBERS("out", WEIR_EMIT, .cols = 4)},
+    .outputs = {NUMBERS("out", WEIR_EMIT)},
     .routing = WEIR_BY_ROUND_ROBIN,
+    .describe = tally_task_describe,
     .cpu = tally_task_cpu,
 };
 
