@@ -237,6 +237,17 @@ def test_no_file_is_replaced_until_all_steps_have_run() -> None:
     assert np.load("data.npy").ravel().tolist() == [0, 1, 2]
 
 
+def test_a_rehearsal_does_not_refuse_a_type_that_it_guessed() -> None:
+    name = graph("""
+        steps:
+          count_up: {params: {rows: 7}}
+          cast: {inputs: count_up, params: {type: f64}}
+          length: {inputs: cast}
+          weigh: {inputs: [length, length]}
+    """)
+    assert values(weir("run", name), "weigh") == 21
+
+
 def test_check_runs_nothing() -> None:
     name = graph("""
         steps:

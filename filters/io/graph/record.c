@@ -52,39 +52,36 @@ static void release_if_done(step_outputs *outputs, int port)
     }
 }
 
-/* The engine would refuse these too, but cannot name the step that feeds the port, or its line. */
-static weir_status check_types(const recording *take, const graph_step *step)
+/* The engine can name neither the step that feeds a port of another type, nor that line. */
+static bool blame_type(const recording *take, const graph_step *step)
 {
     for (int input = 0; input < step->input_count; input++) {
         outlet from = step->inputs[input];
         const weir_port *port = wiring_port(step, input);
         weir_type type = weir_stream_description(stream_at(take, from))->type;
-        if (type != WEIR_ANY && !weir_type_fits(type, port->type))
-            return step_fail(take->file, step, from.line,
-                             "input '%s' takes %s, but '%s' gives %s; put a step between them "
-                             "with 'filter: cast' and 'params: {type: %s}'",
-                             port->name, weir_type_name(port->type),
-                             take->file->steps[from.step].name, weir_type_name(type),
-                             weir_type_name(port->type));
+        if (type == WEIR_ANY || weir_type_fits(type, port->type))
+            continue;
+        document_blame(&take->file->yaml, from.line,
+                       "step '%s': input '%s' takes %s, but '%s' gives %s; put a step between them "
+                       "with 'filter: cast' and 'params: {type: %s}'",
+                       step->name, port->name, weir_type_name(port->type),
+                       take->file->steps[from.step].name, weir_type_name(type),
+                       weir_type_name(port->type));
+        return true;
     }
-    return WEIR_OK;
+    return false;
 }
 
 /* Where adding a step runs the graph, a failure may be any earlier step's, and names that one. */
-static weir_status locate_failure(const recording *take, const graph_step *step, weir_status status)
+static void locate_failure(const recording *take, const graph_step *step)
 {
-    if (status && (take->rehearses || !step_may_run(take->file, step)))
+    if (!blame_type(take, step) && (take->rehearses || !step_may_run(take->file, step)))
         document_blame(&take->file->yaml, step->line, "%s", weir_error_message());
-    return status;
 }
 
 static weir_status record_step(recording *take, int number)
 {
     const graph_step *step = &take->file->steps[number];
-    weir_status status = check_types(take, step);
-    if (status)
-        return status;
-
     weir_stream **inputs = weir_allocate(step->input_count, sizeof *inputs);
     for (int input = 0; input < step->input_count; input++)
         inputs[input] = stream_at(take, step->inputs[input]);
@@ -92,6 +89,11 @@ static weir_status record_step(recording *take, int number)
     weir_graph_add_placed(take->graph, step->filter, step->params, inputs, step->input_count,
                           outputs->streams, &step->placement);
     free(inputs);
+    weir_status status = weir_graph_status(take->graph);
+    if (status) {
+        locate_failure(take, step);
+        return status;
+    }
 
     for (int input = 0; input < step->input_count; input++) {
         outlet from = step->inputs[input];
@@ -101,7 +103,7 @@ static weir_status record_step(recording *take, int number)
     memcpy(outputs->readers_left, step->readers, sizeof step->readers);
     for (int port = 0; port < WEIR_MAX_PORTS; port++)
         release_if_done(outputs, port);
-    return locate_failure(take, step, weir_graph_status(take->graph));
+    return WEIR_OK;
 }
 
 static weir_status record_steps(recording *take)

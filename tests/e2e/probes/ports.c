@@ -65,6 +65,28 @@ static const weir_filter split = {
     .cpu = split_cpu,
 };
 
+static weir_status length_describe(weir_setup *setup)
+{
+    setup->outputs[0].type = WEIR_I64;
+    return setup->inputs[0].rows < 0 ? weir_fail(WEIR_FAILED, "the length is unknown") : WEIR_OK;
+}
+
+static weir_status length_cpu(weir_task *task)
+{
+    *(int64_t *)weir_task_output(task, 0).data += weir_task_input(task, 0).rows;
+    return WEIR_OK;
+}
+
+static const weir_filter length = {
+    .name = "length",
+    .help = "Count the rows, in a type that a rehearsal cannot know",
+    .inputs = {{"in"}},
+    .outputs = {{"out", WEIR_ANY, WEIR_REDUCE}},
+    .needs_length = true,
+    .describe = length_describe,
+    .cpu = length_cpu,
+};
+
 struct echo_params {
     const char *text;
     double real;
@@ -107,4 +129,4 @@ static const weir_filter echo = {
     .cpu = echo_cpu,
 };
 
-WEIR_PLUGIN(&shift, &weigh, &split, &echo)
+WEIR_PLUGIN(&shift, &weigh, &split, &length, &echo)
