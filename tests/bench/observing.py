@@ -1,4 +1,4 @@
-"""What watching a run costs, and whether the report names the bottleneck of runs built to have one."""
+"""What watching a run costs, and whether reports name the bottleneck that a run is given."""
 
 import os
 import re
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=10**6, help="of the run with tiny ones")
     parser.add_argument("--repeats", type=int, default=5, help="of each timing")
     options = parser.parse_args()
-    os.environ["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    os.environ.update(OMPI_MCA_hwloc_base_binding_policy="none")
     weir, work = options.weir, options.work
     work.mkdir(parents=True, exist_ok=True)
     ring = work / "observing-ring.h5"
