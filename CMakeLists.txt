@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weir VERSION 0.1.0 LANGUAGES C
+project(weir VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Out-of-core middleware for MPI clusters with GPUs")
 
 option(WEIR_CUDA "Build the CUDA kernels when the toolkit is found" ON)

@@ -129,30 +129,25 @@ void node_regroup(const weir_graph *graph, struct node *node)
     };
     int64_t *ends = sort_groups(node, count > 0 ? directory->groups + skipped : NULL, count);
 
-    /* Each pass gives every partition a task, so that neighbours do not wait for one state. */
     int64_t *nexts = weir_allocate(node->copies, sizeof *nexts);
-    int64_t *busy = weir_allocate(node->copies, sizeof *busy);
-    int64_t busy_count = 0;
+    for (int64_t partition = 1; partition < node->copies; partition++)
+        nexts[partition] = ends[partition - 1];
+    /* A few partitions at a time take turns: enough that no task waits for the state of the one
+     * before it, and so few that their states stay in memory until they are through. */
+    int64_t few = 2L * node->rank_count * weir_session_resources(graph->session)->threads;
     bool whole = node->routing == WEIR_BY_PARTITION;
-    for (int64_t partition = 0; partition < node->copies; partition++) {
-        nexts[partition] = partition > 0 ? ends[partition - 1] : 0;
-        if (whole || nexts[partition] < ends[partition])
-            busy[busy_count++] = partition;
-    }
     int64_t most_rows = whole ? INT64_MAX : stream->description.layout->most_rows;
-    while (busy_count > 0) {
-        int64_t left = 0;
-        for (int64_t b = 0; b < busy_count; b++) {
-            int64_t partition = busy[b];
-            nexts[partition] = add_task(
-                node, (struct regrouped_task){partition, nexts[partition], ends[partition]},
-                most_rows);
-            if (nexts[partition] < ends[partition])
-                busy[left++] = partition;
+    for (int64_t first = 0; first < node->copies; first += few) {
+        for (bool more = true; more;) {
+            more = false;
+            for (int64_t p = first; p < weir_min(first + few, node->copies); p++) {
+                if (whole || nexts[p] < ends[p])
+                    nexts[p] =
+                        add_task(node, (struct regrouped_task){p, nexts[p], ends[p]}, most_rows);
+                more |= nexts[p] < ends[p];
+            }
         }
-        busy_count = left;
     }
-    free(busy);
     free(nexts);
     free(ends);
 }

@@ -16,7 +16,7 @@ struct lane {
 
 /* What one rank did for a band in a round. */
 struct effort {
-    int64_t tasks, microseconds, emitted_bytes, ended_copies;
+    int64_t tasks, microseconds, emitted_bytes, state_bytes, ended_copies;
 };
 
 struct band {
@@ -76,9 +76,10 @@ struct course {
     int band_count;
     int *band_of; /* each node */
     struct course_stream *streams;
-    bool is_open; /* some length is found only as it runs */
-    bool fits;    /* one round will do */
-    bool over;    /* the latest round is the last */
+    int64_t state_bytes; /* of the rank that has most */
+    bool is_open;        /* some length is found only as it runs */
+    bool fits;           /* one round will do */
+    bool over;           /* the latest round is the last */
     struct leg *legs;
     int64_t leg_count;
     int64_t done, planned, total; /* tasks before and after the round, and in all; for progress */

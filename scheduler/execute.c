@@ -1,6 +1,5 @@
 /* Calls filters. A chunk goes slice by slice, and each slice through every node of the stage while
  * it is in cache. This runs without the lock, on what the job has pinned. */
-#include "runtime/plugin.h"
 #include "runtime/suspect.h"
 #include "scheduler/course.h"
 #include "scheduler/observe.h"
@@ -111,10 +110,9 @@ static weir_status launch(const struct run *run, const struct node *node, weir_t
     if (run->scheduler->traces)
         observe_launch_begin(run->scheduler, node, task->index);
     weir_status status = device->launch(device, node->filter, task);
-    weir_status launched = plugins_check_launch();
     if (run->scheduler->traces)
         observe_launch_end(run->scheduler);
-    return status == WEIR_OK ? launched : status;
+    return status;
 }
 
 static weir_status blame(const struct job *job, const struct node *node, weir_status status)

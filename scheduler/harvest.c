@@ -22,6 +22,16 @@ static void put(struct words *words, int64_t word)
     *WEIR_APPEND(words->items, words->count) = word;
 }
 
+static int64_t state_bytes(const weir_graph *graph, const struct node *node)
+{
+    const struct block_table *states =
+        stream_blocks(graph->streams[node->streams[node_connections(node)]].handle);
+    int64_t bytes = 0;
+    for (int64_t place = 0; place < states->capacity; place++)
+        bytes += states->entries[place].block ? states->entries[place].block->bytes : 0;
+    return bytes;
+}
+
 static void put_efforts(const struct course *course, const struct effort *efforts,
                         struct words *words)
 {
@@ -33,8 +43,10 @@ static void put_efforts(const struct course *course, const struct effort *effort
     }
     for (int b = 0; b < course->band_count; b++) {
         int first = course->bands[b].first_node;
-        for (int64_t copy = 0; course->ended[first] && copy < course->graph->nodes[first].copies;
-             copy++)
+        const struct node *node = &course->graph->nodes[first];
+        if (node->has_state && node->routing == WEIR_BY_LABEL)
+            own[b].state_bytes = state_bytes(course->graph, node);
+        for (int64_t copy = 0; course->ended[first] && copy < node->copies; copy++)
             own[b].ended_copies += course->ended[first][copy];
         for (int w = 0; w < EFFORT_WORDS; w++)
             put(words, ((const int64_t *)&own[b])[w]);

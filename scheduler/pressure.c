@@ -25,9 +25,17 @@ static int64_t workers(const struct course *course)
     return weir_session_resources(course->graph->session)->threads;
 }
 
+/* Each round then reads and writes every partition's state, so it should bring as much again. */
+static bool states_spill(const struct course *course)
+{
+    return course->state_bytes > course->limits.room / 2;
+}
+
 /* What one rank may emit in a round. */
 static int64_t round_bytes(const struct course *course)
 {
+    if (states_spill(course))
+        return 2 * course->state_bytes;
     return weir_min(course->limits.room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
 }
 
@@ -129,7 +137,7 @@ static int64_t next_pace(const struct course *course, const struct band *band,
         pace = fmin(pace, taken * (double)round_bytes(course) / (double)emitted_bytes);
     bool sets_the_time = band->costs || band->expected != WEIR_UNKNOWN ||
                          course->graph->nodes[band->first_node].is_source;
-    if (sets_the_time && seconds > 0)
+    if (sets_the_time && seconds > 0 && !states_spill(course))
         pace = fmin(pace, fmax(taken * round_seconds / seconds,
                                (double)(LEAST_TIMED_PACE_PER_WORKER * workers(course))));
     return weir_max((int64_t)pace, 1);
@@ -138,6 +146,12 @@ static int64_t next_pace(const struct course *course, const struct band *band,
 void pressure_learn(struct course *course, const struct effort *const *efforts, double seconds)
 {
     int ranks = weir_session_resources(course->graph->session)->ranks;
+    for (int rank = 0; rank < ranks; rank++) {
+        int64_t bytes = 0;
+        for (int b = 0; b < course->band_count; b++)
+            bytes += efforts[rank][b].state_bytes;
+        course->state_bytes = weir_max(course->state_bytes, bytes);
+    }
     for (int b = 0; b < course->band_count; b++) {
         struct band *band = &course->bands[b];
         int64_t emitted_bytes = 0;
