@@ -20,12 +20,12 @@ WORDCOUNT = [
 SAVE = ("write_text", {"path": "out.txt"})
 
 
-def prose(words: int, gaps: list[bytes]) -> bytes:
+def prose(words: int, gaps: list[bytes], longest: int = 63) -> bytes:
     """Common words, rare ones and a few long ones, with no gap after the last."""
     generator = random.Random(words)
     vocabulary = [f"wörd{n}".encode() for n in range(words // 8)] + [b"\0", b"\xff\x85"]
     weights = [1 / (n + 1) for n in range(len(vocabulary))]
-    chosen = generator.choices(vocabulary, weights, k=words) + [b"x" * 20_000, b"y" * 999] * 2
+    chosen = generator.choices(vocabulary, weights, k=words) + [b"x" * longest, b"y" * 62] * 2
     generator.shuffle(chosen)
     return b"".join(word + generator.choice(gaps) for word in chosen) + b"last"
 
@@ -56,6 +56,12 @@ def test_word_count_without_lines(text: bytes) -> None:
     assert counts_in("out.tsv") == Counter(text.split())
 
 
+def test_word_count_refuses_a_long_word() -> None:
+    Path("in.txt").write_bytes(prose(100, [b" "], longest=64))
+    run(*WORDCOUNT, "input=in.txt", "output=out.tsv").refusal(BAD_INPUT, "xxx", "63 bytes")
+    assert not Path("out.tsv").exists()
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_no_line_is_cut_between_blocks(pack: Callable) -> None:
     """Each line is one word, so a cut would show in the counts."""
@@ -67,7 +73,7 @@ def test_no_line_is_cut_between_blocks(pack: Callable) -> None:
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_files_gzip_and_pipes_give_the_same_bytes(ranks: int) -> None:
-    text = prose(30_000, [b" ", b"\n", b"\r\n", b"\r"])
+    text = prose(30_000, [b" ", b"\n", b"\r\n", b"\r"], longest=20_000)
     Path("in.txt").write_bytes(b"\xef\xbb\xbf" + text)
     Path("in.gz").write_bytes(gzip.compress(b"\xef\xbb\xbf" + text))
     for path in ["in.txt", "in.gz", "-"]:
