@@ -132,9 +132,9 @@ static void print_figures(FILE *stream, const watch_job *job)
                  weir_format("of %s<br>%s resident", size_text(resources->memory).text,
                              size_text(stats->peak_rss_bytes).text));
     print_figure(stream, "Disk", size_text(stats->disk_read_bytes + stats->disk_write_bytes).text,
-                 weir_format("%s read<br>%s written<br>%s spilled",
+                 weir_format("%s read<br>%s written<br>%s of it spilled",
                              size_text(stats->disk_read_bytes).text,
-                             size_text(stats->disk_write_bytes - stats->spill_bytes).text,
+                             size_text(stats->disk_write_bytes).text,
                              size_text(stats->spill_bytes).text));
     if (resources->ranks > 1)
         print_figure(stream, "Link", size_text(stats->network_bytes).text,
