@@ -151,9 +151,9 @@ static void merge(struct lane *lane, int number, weir_span *into, weir_span span
 static void append(struct lane *lane, int number, weir_span span)
 {
     weir_track *track = &lane->track;
-    weir_span *last = track->span_count > 0 ? &track->spans[track->span_count - 1] : NULL;
-    if (last && track->grain > 0 && span.end - last->start <= track->grain) {
-        merge(lane, number, last, span);
+    int64_t last = track->span_count - 1;
+    if (last >= 0 && track->grain > 0 && span.end - track->spans[last].start <= track->grain) {
+        merge(lane, number, &track->spans[last], span);
     } else {
         track->spans[track->span_count++] = span;
         lane->leader_lead = span.busy;
@@ -194,7 +194,7 @@ void recorder_add(struct recorder *recorder, int track, struct event event)
     tally->file_seconds += fmin(event.file_seconds, seconds);
 
     int64_t capacity = recorder->capacity * (weir_track_has_filters(track) ? FILTER_SHARES : 1);
-    if (!lane->track.spans) /* its pages take memory only as they are written */
+    if (count == 0) /* its pages take memory only as they are written */
         lane->track.spans = weir_allocate(capacity, sizeof(weir_span));
     if (count == capacity)
         coarsen(lane, track);
