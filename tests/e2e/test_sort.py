@@ -116,6 +116,17 @@ def test_output_may_be_the_input() -> None:
     assert_bits(np.load("in.npy"), np.sort(array))
 
 
+def test_sorting_in_place_replaces_only_the_sorted_dataset() -> None:
+    with h5py.File("one.h5", "w") as one, h5py.File("two.h5", "w") as two:
+        one["keys"] = two["keys"] = [3, 1, 2]
+        two["data"] = [9, 8]
+    weir("sort", "one.h5", "-o", "./one.h5")
+    weir("sort", "two.h5", "--dataset", "keys", "-o", "two.h5", ranks=2)
+    for path, others in [("one.h5", {}), ("two.h5", {"data": [9, 8]})]:
+        with h5py.File(path) as file:
+            assert {name: file[name][...].tolist() for name in file} == {"keys": [1, 2, 3]} | others
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_two_steps_sort_by_two_keys(ranks: int) -> None:
     array = sample((COUNT, 3), "u1")
