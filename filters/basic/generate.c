@@ -3,6 +3,7 @@
 #include "filters/type_choices.h"
 
 #include <weir/basic.h>
+#include <weir/cast.h>
 #include <weir/graph.h>
 
 #include <inttypes.h>
@@ -12,11 +13,26 @@
 
 static weir_status describe_source(weir_setup *setup, weir_type type, int64_t rows, int64_t cols)
 {
-    if ((double)rows * (double)cols > MOST_SAMPLES)
+    if ((double)weir_max(rows, 1) * (double)cols > MOST_SAMPLES)
         return weir_fail(WEIR_BAD_INPUT, "%" PRId64 " rows of %" PRId64 " samples are too many",
                          rows, cols);
     setup->outputs[0] = (weir_description){type, rows, cols, .shape.axes = cols == 1};
     return WEIR_OK;
+}
+
+/* A cast would saturate. Floats take any i64, rounded. */
+static bool range_fits(weir_type type, int64_t first, int64_t count)
+{
+#define LIMITS(NAME, type, least, most) [WEIR_##NAME] = {least, most},
+    static const struct {
+        int64_t least;
+        uint64_t most;
+    } limits[WEIR_TYPES] = {WEIR_SAMPLE_TYPES(LIMITS)};
+    if (first > INT64_MAX - (count - 1))
+        return false;
+    int64_t last = first + (count - 1);
+    return limits[type].most == 0 ||
+           (first >= limits[type].least && (last < 0 || (uint64_t)last <= limits[type].most));
 }
 
 static weir_status count_describe(weir_setup *setup)
@@ -24,8 +40,9 @@ static weir_status count_describe(weir_setup *setup)
     const weir_range_params *params = setup->params;
     weir_status status = describe_source(setup, WEIR_I64, params->rows, params->cols);
     if (!status && params->rows > 0 &&
-        params->start > INT64_MAX - (params->rows * params->cols - 1))
-        status = weir_fail(WEIR_BAD_INPUT, "the last number does not fit i64; lower `start`");
+        !range_fits(params->type, params->start, params->rows * params->cols))
+        status = weir_fail(WEIR_BAD_INPUT,
+                           "the numbers do not all fit i64 and `type`; change `start` or `type`");
     return status;
 }
 

@@ -52,6 +52,14 @@ def test_range() -> None:
     assert_same(table, np.arange(-9, 2091, dtype="f4").reshape(700, 3))
 
 
+def test_range_neither_saturates_nor_overflows() -> None:
+    (whole,) = outputs([("range", {"rows": 256, "start": -128, "type": "i8"})])
+    assert_same(whole, np.arange(-128, 128).astype("i1"))
+    for params in [{"rows": 257, "type": "u8"}, {"rows": 2, "start": -1, "type": "u64"}]:
+        attempt(("range", params), ("sum", {})).refusal(BAD_INPUT, "do not all fit")
+    attempt(("range", {"rows": 0, "cols": 2**62}), ("sum", {})).refusal(BAD_INPUT, "too many")
+
+
 def test_random_is_uniform_and_depends_only_on_the_seed() -> None:
     size = {"rows": 50_000, "cols": 2}
     kinds = [{}, {"seed": 1}, {"type": "f32"}, {"type": "u8"}, {"type": "i64"}]

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct weir_range_params {
     int64_t rows, cols;
     int64_t start;
-    weir_type type; /* WEIR_ANY gives i64; others convert as "cast" does */
+    weir_type type; /* WEIR_ANY gives i64. Floats round; an integer type must hold them all */
 } weir_range_params;
 
 extern const weir_filter weir_range_filter;
