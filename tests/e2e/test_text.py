@@ -104,6 +104,12 @@ def test_bad_text_is_refused() -> None:
     assert not Path("out.txt").exists()
 
 
+def test_a_dash_is_not_taken_for_a_file_name() -> None:
+    Path("in.txt").write_text("text")
+    steps = [("read_text", {"path": "in.txt"}), ("write_text", {"path": "-"})]
+    attempt(*steps).refusal(BAD_INPUT, "standard output")
+
+
 @pytest.mark.parametrize(("shape", "ranks"), [((900, 3), 3), ((3, 2500), 1)])
 def test_formatted_numbers_read_back_exactly(shape: tuple[int, ...], ranks: int) -> None:
     arrays = {code: sample(shape, code) for code in TYPES}

@@ -166,6 +166,8 @@ static weir_status write_text_build(weir_build *build)
     if (type != WEIR_U8)
         return weir_fail(WEIR_BAD_INPUT, "%s: text is u8, not %s; put `format` before write_text",
                          params->path, weir_type_name(type));
+    if (strcmp(params->path, "-") == 0)
+        return weir_fail(WEIR_BAD_INPUT, "write_text cannot write to standard output; name a file");
     return record_sink(build, &(weir_write_params){params->path}, FORMAT_RAW);
 }
 
