@@ -1,6 +1,7 @@
 /* Samples of any type as JSON. None is rounded: what JSON has no number for becomes text. */
 #include "apps/run/values.h"
 
+#include <weir/cast.h>
 #include <weir/parse.h>
 
 #include <inttypes.h>
@@ -16,34 +17,20 @@ static json_t *real_sample(double value)
     return json_string(isnan(value) ? "nan" : weir_real(value).text);
 }
 
-static json_t *sample(weir_type type, const void *data, int64_t at)
+static json_t *sample(weir_type type, const char *data, int64_t at)
 {
-    switch (type) {
-    case WEIR_U8:
-        return json_integer(((const uint8_t *)data)[at]);
-    case WEIR_I8:
-        return json_integer(((const int8_t *)data)[at]);
-    case WEIR_U16:
-        return json_integer(((const uint16_t *)data)[at]);
-    case WEIR_I16:
-        return json_integer(((const int16_t *)data)[at]);
-    case WEIR_U32:
-        return json_integer(((const uint32_t *)data)[at]);
-    case WEIR_I32:
-        return json_integer(((const int32_t *)data)[at]);
-    case WEIR_I64:
-        return json_integer(((const int64_t *)data)[at]);
-    case WEIR_U64: {
-        uint64_t value = ((const uint64_t *)data)[at];
-        return value <= INT64_MAX ? json_integer((int64_t)value) : json_sprintf("%" PRIu64, value);
-    }
-    case WEIR_F32:
-        return real_sample(((const float *)data)[at]);
-    case WEIR_F64:
-        return real_sample(((const double *)data)[at]);
-    default:
-        return json_null();
-    }
+    union {
+        int64_t whole;
+        double real;
+    } wide;
+    weir_type to = type == WEIR_U64 ? type : weir_type_fits(type, WEIR_I64) ? WEIR_I64 : WEIR_F64;
+    weir_kernel_cast(&(weir_cast){&wide, data + at * weir_type_bytes(type), (int)to, (int)type, 1},
+                     NULL);
+    if (to == WEIR_F64)
+        return real_sample(wide.real);
+    if (to == WEIR_U64 && wide.whole < 0)
+        return json_sprintf("%" PRIu64, (uint64_t)wide.whole);
+    return json_integer(wide.whole);
 }
 
 weir_status app_values_add(json_t *results, const char *name, weir_session *session,

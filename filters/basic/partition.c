@@ -1,5 +1,6 @@
 /* The "partition" filter. Equal values get equal labels, whatever their types. */
 #include <weir/basic.h>
+#include <weir/cast.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,27 +17,13 @@ static uint64_t label_of_real(double value)
 
 static uint64_t label_of(const weir_view *in, int64_t row, int64_t col)
 {
-    const void *samples = weir_row(in, row);
-    switch (in->type) {
-    case WEIR_U8:
-        return ((const uint8_t *)samples)[col];
-    case WEIR_I8:
-        return (uint64_t)((const int8_t *)samples)[col];
-    case WEIR_U16:
-        return ((const uint16_t *)samples)[col];
-    case WEIR_I16:
-        return (uint64_t)((const int16_t *)samples)[col];
-    case WEIR_U32:
-        return ((const uint32_t *)samples)[col];
-    case WEIR_I32:
-        return (uint64_t)((const int32_t *)samples)[col];
-    case WEIR_F32:
-        return label_of_real(((const float *)samples)[col]);
-    case WEIR_F64:
-        return label_of_real(((const double *)samples)[col]);
-    default:
-        return ((const uint64_t *)samples)[col];
+#define LABEL(NAME, sample_type, least, most)                                                      \
+    if (in->type == WEIR_##NAME) {                                                                 \
+        sample_type value = ((const sample_type *)weir_row(in, row))[col];                         \
+        return (most) == 0 ? label_of_real((double)value) : (uint64_t)value;                       \
     }
+    WEIR_SAMPLE_TYPES(LABEL)
+    return 0;
 }
 
 static weir_status partition_describe(weir_setup *setup)
