@@ -1,6 +1,8 @@
 /* Builds results. Whatever goes in, the object stays valid JSON and keeps every key. */
 #include "apps/result.h"
 
+#include <weir/io.h>
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,29 +19,9 @@ json_t *app_result_create(void)
     return json_object();
 }
 
-/* The bytes of the character that starts `text`, or 0 if Jansson would refuse it. */
-static size_t character_bytes(const char *text)
-{
-    for (size_t bytes = 1; bytes <= strnlen(text, 4); bytes++) {
-        json_t *character = json_stringn(text, bytes);
-        if (character) {
-            json_decref(character);
-            return bytes;
-        }
-    }
-    return 0;
-}
-
 static json_t *text_value(const char *text)
 {
-    static const char replacement[] = "\xEF\xBF\xBD";
-    char *valid = weir_allocate((int64_t)strlen(text) + 1, strlen(replacement));
-    char *end = valid;
-    while (*text) {
-        size_t bytes = character_bytes(text);
-        end = bytes ? mempcpy(end, text, bytes) : stpcpy(end, replacement);
-        text += bytes ? bytes : 1;
-    }
+    char *valid = weir_valid_text(text);
     json_t *value = json_string(valid);
     free(valid);
     return value;

@@ -67,6 +67,10 @@ typedef struct weir_format_params {
 
 extern const weir_filter weir_format_filter;
 
+/* A copy, to release with free(), in which each byte that is not valid UTF-8 is U+FFFD. Safe on
+ * any thread. */
+char *weir_valid_text(const char *text);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,8 @@
  * a quoted label. */
 #include "filters/io/graph/file.h"
 
+#include <weir/io.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,35 +12,19 @@ enum {
     MOST_SHOWN_BYTES = 48
 };
 
-/* The bytes of the UTF-8 character that starts `text`, or 0 if it is malformed. */
-static int character_bytes(const unsigned char *text)
-{
-    if (text[0] < 0x80)
-        return 1;
-    int bytes = text[0] < 0xC2 || text[0] > 0xF4 ? 0 : 2 + (text[0] >= 0xE0) + (text[0] >= 0xF0);
-    for (int at = 1; at < bytes; at++) {
-        if ((text[at] & 0xC0) != 0x80)
-            return 0;
-    }
-    return bytes;
-}
-
 /* Graphviz reads escapes such as \N, and HTML's entities, in any label. */
 static void put_text(FILE *out, const char *text)
 {
-    const unsigned char *at = (const unsigned char *)text;
-    while (*at) {
-        int bytes = character_bytes(at);
+    char *valid = weir_valid_text(text);
+    for (const char *at = valid; *at; at++) {
         if (*at == '"' || *at == '\\')
             fprintf(out, "\\%c", *at);
         else if (*at == '&')
             fputs("&amp;", out);
-        else if (bytes == 0 || *at < ' ')
-            fputc('?', out);
         else
-            fwrite(at, 1, (size_t)bytes, out);
-        at += weir_max(bytes, 1);
+            fputc((unsigned char)*at < ' ' ? '?' : *at, out);
     }
+    free(valid);
 }
 
 /* Of a long value the end is kept, which in a path is the file's name. */
