@@ -1,4 +1,4 @@
-"""Every test runs in an empty folder of its own."""
+"""Every test runs in an empty folder of its own, and one that needs a GPU only if there is one."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,12 @@ import pytest
 pytest.register_assert_rewrite("arrays", "harness", "reference")
 
 from harness import weir  # noqa: E402
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    mark = item.get_closest_marker("gpu")
+    if mark and mark.kwargs.get("needed", True) and weir("info")["gpu"] is None:
+        pytest.skip("Weir finds no GPU")
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,6 @@ from reference import PUBLISHED_MATRICES, assert_pairs, assert_values, published
 pytestmark = pytest.mark.gpu
 
 
-@pytest.fixture(scope="module", autouse=True)
-def gpu() -> None:
-    if weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
-
-
 def solve(*words: object, ranks: int = 1) -> dict:
     result = weir("eig", *words, "--device", "gpu", ranks=ranks)
     assert result["device"] == "gpu"

@@ -155,8 +155,6 @@ def test_a_step_pinned_to_an_absent_gpu(monkeypatch: pytest.MonkeyPatch) -> None
 @pytest.mark.gpu
 @on_any_ranks
 def test_steps_pinned_to_each_device(ranks: int) -> None:
-    if weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
     name = graph(f"""
         variables: {{device: }}
         steps:

@@ -199,7 +199,7 @@ def test_new_filter_finds_its_maker(maker: str, request: pytest.FixtureRequest) 
     assert np.array_equal(np.load("out.npy"), field * 3)
 
 
-@pytest.mark.gpu
+@pytest.mark.gpu(needed=False)
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no CUDA compiler")
 def test_new_filter_with_cuda(prefix: Path) -> None:
     build, report = build_new_filter(cuda=True)

@@ -195,8 +195,8 @@ def test_bar_is_erased_before_a_message() -> None:
 @pytest.fixture(scope="module")
 def linger(tmp_path_factory: pytest.TempPathFactory) -> tuple[object, ...]:
     """The words that load the GPU's probe, and use the GPU."""
-    if weir("info")["gpu"] is None or not shutil.which("nvcc"):
-        pytest.skip("there is no GPU, or no nvcc")
+    if not shutil.which("nvcc"):
+        pytest.skip("there is no CUDA compiler")
     plugin = tmp_path_factory.mktemp("linger") / "linger.so"
     headers = f"-I{TESTS.parent / 'runtime' / 'include'}"
     sources = (TESTS / "e2e" / "gpu_probes").iterdir()

@@ -129,14 +129,7 @@ def test_bad_descriptor() -> None:
     assert_refused(compile_plugin("idle.so", PLUGIN.replace(".cpu = negate", "")), "negate")
 
 
-@pytest.fixture
-def gpu() -> None:
-    if weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
-
-
 @pytest.mark.gpu
-@pytest.mark.usefixtures("gpu")
 def test_failed_launch_in_a_plugin_is_seen() -> None:
     """The CUDA file includes nothing of Weir, so only WEIR_PLUGIN can find its runtime."""
     Path("launch.cu").write_text("""
@@ -179,7 +172,6 @@ int main()
 
 
 @pytest.mark.gpu
-@pytest.mark.usefixtures("gpu")
 def test_failed_launch_in_a_program_is_seen() -> None:
     Path("program.cu").write_text(PROGRAM)
     library = [f"-L{BUILD}/lib", f"-Xlinker=-rpath={BUILD}/lib", "-lweir"]

@@ -81,8 +81,6 @@ def test_transposes() -> None:
 @pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(("rows", "cols"), [(301, 305), (301, 1), (1, 305)])
 def test_nan_and_inf(rows: int, cols: int, device: str) -> None:
-    if device == "gpu" and weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
     a, b = sample(1, (rows, 403)), sample(2, (403, cols))
     if rows > 1:
         b[400] = 0

@@ -168,8 +168,6 @@ def test_mistakes_leave_nothing(words: str, message: list[str]) -> None:
 )
 @pytest.mark.parametrize(("options", "ranks"), [("", 1), ("--memory 2M --gpu-memory 2M", 2)])
 def test_same_on_a_gpu(shape: tuple[int, ...], code: str, options: str, ranks: int) -> None:
-    if weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
     array = awkward(shape, code)
     found, stats = sort(array, "--descending", "--device", "gpu", *options.split(), ranks=ranks)
     assert stats["gpu_tasks"] > 0

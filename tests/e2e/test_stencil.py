@@ -51,8 +51,6 @@ def test_borders_with_a_row_in_each_block(shape: tuple[int, int], ranks: int) ->
     ],
 )
 def test_gpu_agrees_bit_for_bit(shape: tuple[int, int], options: str, ranks: int) -> None:
-    if weir("info")["gpu"] is None:
-        pytest.skip("Weir finds no GPU")
     field = save_field(*shape)
     smooth("cpu.npy", "--device", "cpu")
     assert smooth("gpu.npy", "--device", "gpu", *options.split(), ranks=ranks)["gpu_tasks"] > 0
