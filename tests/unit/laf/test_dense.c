@@ -1,11 +1,15 @@
 /* LAF's dense calls against plain loops. Entries are small integers, so every sum is exact. */
 #include "tests/unit/engine/harness.h"
 
+#include <weir/basic.h>
+#include <weir/collective.h>
+#include <weir/io.h>
 #include <weir/laf.h>
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const weir_options settings[] = {
     {.threads = 2},
@@ -250,6 +254,29 @@ START_TEST(a_product_serves_as_vectors)
 }
 END_TEST
 
+START_TEST(any_filter_gives_a_value_that_can_be_saved)
+{
+    struct subject subject = open_subject(settings[0], 0);
+    char folder[] = "/tmp/weir-test-XXXXXX";
+    bool is_first = weir_session_resources(subject.session)->rank == 0;
+    ck_assert(!is_first || mkdtemp(folder));
+    assert_ok(weir_broadcast(subject.session, folder, sizeof folder));
+    char *path = weir_format("%s/x.npy", folder);
+
+    weir_dense *x = NULL;
+    weir_graph_add(weir_laf_graph(subject.laf), &weir_range_filter,
+                   &(weir_range_params){.rows = 3, .cols = 2, .start = 5}, NULL, 0, &x);
+    assert_ok(weir_laf_run(subject.laf));
+    assert_ok(weir_array_save(subject.session, x, &(weir_write_params){path}));
+    weir_stream_release(x);
+    x = weir_laf_load(subject.laf, path, NULL);
+    ck_assert_int_eq(count_wrong(subject.laf, x, (double[]){5, 6, 7, 8, 9, 10}, 6), 0);
+    assert_ok(close_subject(subject));
+    ck_assert(!is_first || (unlink(path) == 0 && rmdir(folder) == 0));
+    free(path);
+}
+END_TEST
+
 static weir_dense *make_mistake(weir_laf *laf, weir_dense *x, weir_dense *y, int mistake)
 {
     switch (mistake) {
@@ -297,6 +324,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, an_empty_sum_is_zero, 0, 2);
     tcase_add_loop_test(cases, norms_survive_extreme_scales, 0, 4);
     tcase_add_test(cases, a_product_serves_as_vectors);
+    tcase_add_test(cases, any_filter_gives_a_value_that_can_be_saved);
     tcase_add_loop_test(cases, a_mistake_is_kept_and_named, 0, 5);
     suite_add_tcase(suite, cases);
     return suite;
