@@ -7,6 +7,7 @@
 
 enum {
     DEFAULT_PARTITIONS = 64,
+    WIDENING = 2, /* a block may be this many times the usual size before its task is cut */
     MOST_PLACED_TASKS = 1 << 20, /* more follow their first input, which takes no table */
 };
 
@@ -104,6 +105,33 @@ static weir_status invent_tasks(const weir_graph *graph, struct node *node, cons
     return WEIR_OK;
 }
 
+/* A filter that makes its rows much wider gets finer tasks than the blocks that were dealt to it.
+ */
+static void refine_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup)
+{
+    const weir_resources *resources = weir_session_resources(graph->session);
+    if (node->tasks->rule != HOMES_CYCLE || node->filter->route || resources->block_bytes > 0)
+        return;
+    int64_t rows = node->tasks->most_rows;
+    for (int c = 0; c < node_connections(node); c++) {
+        weir_access access = node_port(node, c)->access;
+        if (access == WEIR_BLOCK)
+            return;
+        if (access != WEIR_SAME || c < node->input_count)
+            continue;
+        weir_description output = setup->outputs[c - node->input_count];
+        output.rows = WEIR_UNKNOWN;
+        if (output.cols > graph->streams[node->streams[node->lead]].description.cols &&
+            output.type < WEIR_TYPES)
+            rows = weir_min(rows, WIDENING * weir_session_block_rows(graph->session, output));
+    }
+    if (rows == node->tasks->most_rows)
+        return;
+    weir_layout *finer = weir_layout_dealt(node->tasks->rows, rows, resources->ranks);
+    weir_layout_release(node->tasks);
+    node->tasks = finer;
+}
+
 static weir_status choose_tasks(const weir_graph *graph, struct node *node, const weir_setup *setup)
 {
     weir_layout *preset = node->tasks;
@@ -117,6 +145,8 @@ static weir_status choose_tasks(const weir_graph *graph, struct node *node, cons
     node->tasks = weir_layout_retain(setup->tasks);
     weir_layout_release(preset);
 
+    if (as_preset)
+        refine_tasks(graph, node, setup);
     bool homes_agree = false;
     weir_status status = check_lengths(graph, node, &homes_agree);
     if (status == WEIR_OK && as_preset && !homes_agree && !node->tasks->open &&

@@ -142,7 +142,8 @@ static void prepare(struct run *run, struct job *job)
     else if (step->kind == STEP_TASK && !try_device(job))
         cut_chunks(job);
     job->extra_bytes = step->kind == STEP_TASK ? job->stage->emit_bytes : 0;
-    if (state_grows(run, step))
+    job->grows = state_grows(run, step);
+    if (job->grows)
         allow_growth(job);
 }
 
@@ -179,6 +180,14 @@ static int64_t most_ahead(const struct run *run)
     return weir_min(run->data->tiers[TIER_HOST].limit / 4, MOST_AHEAD_BYTES);
 }
 
+/* Whether even the best victim was made in this round for one of the next steps to read. */
+static bool evicts_what_is_due(const struct run *run, const struct tier_budget *budget)
+{
+    const struct block *victim = budget->victim_count > 0 ? budget->victims[0] : NULL;
+    int64_t horizon = weir_min(run->admitted + run->window, run->plan->step_count);
+    return victim && !victim->backing.file && victim->next_use < run->scheduler->use_base + horizon;
+}
+
 /* A step that would keep a worker busy goes in at any cost. Beyond that, steps go in only up to a
  * share of the budget, and evict only if they have a transfer to overlap with the work. */
 static bool find_room(const struct job *job, enum tier tier, int64_t need)
@@ -186,13 +195,18 @@ static bool find_room(const struct job *job, enum tier tier, int64_t need)
     const struct run *run = job->run;
     const struct tier_budget *budget = &run->data->tiers[tier];
     bool shared = job->step->kind == STEP_TASK && job->stage->divisible;
+    /* What waits in line could not make way for a state that grows. */
+    if (tier == TIER_HOST && run->growers > 0 &&
+        run->working >= run->data->session->resources.threads &&
+        budget->used - budget->evictable + need > budget->limit / STATE_SHARE)
+        return false;
     if (run->working > (shared ? 1 : run->data->session->resources.threads)) {
         if (tier == TIER_HOST && run->fresh_bytes + need > most_ahead(run))
             return false;
         bool transfers = job->step->kind == STEP_GATHER;
         for (int64_t u = 0; u < job->step->use_count && !transfers; u++)
             transfers = must_load(job, u);
-        if (!transfers)
+        if (!transfers || evicts_what_is_due(run, budget))
             return budget->used + need <= budget->limit;
     }
     return data_make_room(run->data, tier, need);
@@ -262,7 +276,8 @@ static bool waits_for_peers(struct run *run)
 
 bool job_admit(struct run *run)
 {
-    if (run->admitted == weir_min(run->plan->step_count, run->oldest + run->window))
+    if (run->cramped > 0 ||
+        run->admitted == weir_min(run->plan->step_count, run->oldest + run->window))
         return false;
     struct job *job = run_job(run, run->admitted);
     if (job->state == JOB_NEW || job->state == JOB_RETIRED) {
@@ -284,6 +299,7 @@ bool job_admit(struct run *run)
     promise_copies(job);
     job->state = JOB_WAITING;
     run->admitted++;
+    run->growers += job->grows;
     run->working += job->step->kind != STEP_GATHER;
     run->fresh_bytes += job->fresh_bytes;
     return true;

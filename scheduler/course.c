@@ -16,7 +16,8 @@ static int64_t index_bytes(const weir_graph *graph, const struct band *band)
     size_t bytes = 0;
     for (int n = band->first_node; n < band->end_node; n++) {
         const struct node *node = &graph->nodes[n];
-        int64_t pieces = node->regrouping.region_count / weir_max(node->tasks->blocks, 1);
+        int64_t pieces = node->regrouping.region_count /
+                         weir_max(node->tasks->blocks - node->regrouping.first_task, 1);
         bytes += sizeof(struct step) + block_bytes + (size_t)pieces * sizeof(struct piece) +
                  (size_t)node_connections(node) * sizeof(struct use);
     }
@@ -159,8 +160,10 @@ static void measure_bands(struct course *course)
         const struct node *first = &graph->nodes[band->first_node];
         const weir_layout *cut = first->follows ? first->follows : band->tasks;
         band->index_bytes = index_bytes(graph, band);
+        for (const struct node *node = first; node < graph->nodes + band->end_node; node++)
+            band->copies = weir_max(band->copies, node->filter->finish ? node->copies : 0);
         band->expected = cut->open ? WEIR_UNKNOWN : cut->blocks;
-        bytes += (double)band->index_bytes * (double)band->tasks->blocks /
+        bytes += (double)band->index_bytes * (double)(band->tasks->blocks + band->copies) /
                  (double)layout_spread(band->tasks);
         course->total += weir_max(band->expected, 0) * (band->end_node - band->first_node);
         course->is_open |= band->tasks->open;
@@ -219,19 +222,28 @@ void course_destroy(struct course *course)
     free(course);
 }
 
-/* Whether the band reads blocks that another is planning in the same round. */
-static bool follows_another(const struct course *course, const struct band *band)
+/* Those that feed the band sit out the next pass if it has left tasks whose inputs are planned, or
+ * if they are far ahead of an input that is still to be emitted. */
+static void hold_back_feeders(const struct course *course, const struct band *band)
 {
     const weir_graph *graph = course->graph;
-    for (int n = band->first_node; n < band->end_node; n++) {
+    bool lags = false;
+    for (int l = 0; l < band->lane_count && !lags; l++) {
+        int64_t cursor = band->lanes[l].cursor;
+        lags = cursor < lane_end(band, l) && lane_ready(course, band, l, cursor + 1) > cursor;
+    }
+    for (int n = band->first_node; n < band->end_node && !band->closed; n++) {
         for (int c = 0; c < graph->nodes[n].input_count; c++) {
-            const struct band *feeder = feeding_band(course, n, c);
-            if (feeder && !feeder->closed &&
-                !access_emits(graph->streams[graph->nodes[n].streams[c]].port->access))
-                return true;
+            struct band *feeder = feeding_band(course, n, c);
+            if (!feeder || feeder->closed ||
+                access_emits(graph->streams[graph->nodes[n].streams[c]].port->access))
+                continue;
+            feeder->sits_out |=
+                lags || (course->is_open && !course->is_forced &&
+                         !course->streams[graph->nodes[n].streams[c]].makers &&
+                         pressure_backlog(course, (struct reader){n, c}, band_frontier(feeder)));
         }
     }
-    return false;
 }
 
 static int64_t tasks_for_pass(const struct course *course, const struct band *band,
@@ -240,7 +252,9 @@ static int64_t tasks_for_pass(const struct course *course, const struct band *ba
     const weir_resources *resources = weir_session_resources(course->graph->session);
     int64_t stride = (int64_t)STRIDE_PER_WORKER * resources->threads;
     int64_t spread = layout_spread(band->tasks);
-    if (band->interleaves && !follows_another(course, band))
+    if (band->sits_out)
+        return 0;
+    if (band->interleaves)
         return weir_min(stride * spread, band->quota);
     if (course->fits)
         return band->quota;
@@ -251,10 +265,23 @@ static int64_t tasks_for_pass(const struct course *course, const struct band *ba
 static void add_leg(struct course *course, struct leg leg)
 {
     struct leg *last = course->leg_count > 0 ? &course->legs[course->leg_count - 1] : NULL;
-    if (last && last->band == leg.band && last->end == leg.first && !leg.closes)
+    if (last && last->band == leg.band && last->end == leg.first && last->kind == leg.kind)
         last->end = leg.end;
     else
         *WEIR_APPEND(course->legs, course->leg_count) = leg;
+}
+
+/* Finishes up to `most` copies, and closes the band after the last. Returns how many. */
+static int64_t finish_band(struct course *course, struct band *band, int64_t most)
+{
+    int64_t count = weir_clamp(most, 0, band->copies - band->finished);
+    if (count > 0)
+        add_leg(course, (struct leg){band, band->finished, band->finished + count, LEG_FINISHES});
+    band->finished += count;
+    band->closed = band->finished == band->copies;
+    if (band->closed)
+        add_leg(course, (struct leg){band, .kind = LEG_MERGES});
+    return count;
 }
 
 /* Moves each lane on by its share of `most` tasks, so that all end together. Returns how many. */
@@ -275,13 +302,12 @@ static int64_t advance_band(struct course *course, struct band *band, int64_t mo
         taken += end - lane->cursor;
         lane->cursor = end;
     }
-    band->taken += taken;
-    band->quota = weir_max(band->quota - taken, 0);
     if (course->total == WEIR_UNKNOWN || band->expected != WEIR_UNKNOWN)
         course->planned += taken * (band->end_node - band->first_node);
-    band->closed = taken == left && !band->tasks->open;
-    if (band->closed)
-        add_leg(course, (struct leg){band, .closes = true});
+    if (taken == left && !band->tasks->open)
+        taken += finish_band(course, band, most - taken);
+    band->taken += taken;
+    band->quota = weir_max(band->quota - taken, 0);
     return taken;
 }
 
@@ -297,6 +323,8 @@ static void make_passes(struct course *course)
                     advance_band(course, band, tasks_for_pass(course, band, bytes_left));
                 bytes_left -= weir_divide_up(taken, layout_spread(band->tasks)) * band->index_bytes;
                 moved |= taken > 0 || band->closed;
+                band->sits_out = false;
+                hold_back_feeders(course, band);
             }
             course->over &= band->closed;
         }
@@ -310,8 +338,12 @@ weir_status course_next_round(struct course *course)
     course->leg_count = 0;
     /* Back-pressure is a preference: when nothing else can run, streams spill. */
     for (int attempt = 0; attempt < 2 && course->leg_count == 0 && status == WEIR_OK; attempt++) {
-        pressure_set_quotas(course, attempt == 0);
-        status = course_extend(course);
+        course->is_forced = attempt > 0;
+        pressure_set_quotas(course);
+        course_extend(course);
+        status = course_check_lengths(course);
+        for (int b = 0; b < course->band_count; b++)
+            course->bands[b].index_bytes = index_bytes(course->graph, &course->bands[b]);
         if (status == WEIR_OK)
             make_passes(course);
     }

@@ -24,10 +24,12 @@ struct band {
     weir_layout *tasks;
     struct lane *lanes; /* one for each rank if those have consecutive shares, or else one */
     int lane_count;
-    int64_t index_bytes; /* of plan, for one index */
-    int64_t expected;    /* tasks, or WEIR_UNKNOWN */
-    bool interleaves;    /* with another band, a few tasks at a time */
-    bool closed;         /* all is planned, with the finishes and merges */
+    int64_t index_bytes;      /* of plan, for one index */
+    int64_t expected;         /* tasks, or WEIR_UNKNOWN */
+    bool interleaves;         /* with another band, a few tasks at a time */
+    bool sits_out;            /* the next pass, as a reader is behind */
+    int64_t copies, finished; /* the most of its filters that finish, and those planned */
+    bool closed;              /* all is planned, with the finishes and merges */
 
     int64_t pace;  /* the most tasks for each rank in a round, or 0 for any number */
     int64_t quota; /* tasks that it may still take in this round */
@@ -41,7 +43,11 @@ struct band {
 struct leg {
     struct band *band;
     int64_t first, end;
-    bool closes;
+    enum {
+        LEG_TASKS,
+        LEG_FINISHES, /* of those copies */
+        LEG_MERGES,   /* the band's last */
+    } kind;
 };
 
 struct interval {
@@ -79,6 +85,7 @@ struct course {
     int64_t state_bytes; /* of the rank that has most */
     bool is_open;        /* some length is found only as it runs */
     bool fits;           /* one round will do */
+    bool is_forced;      /* this round ignores back-pressure */
     bool over;           /* the latest round is the last */
     struct leg *legs;
     int64_t leg_count;
@@ -109,6 +116,9 @@ int64_t course_bytes(const struct course *course);
 /* Collective. After a round, tells all ranks what was emitted, and sets the next round's pace.
  * `efforts` has this rank's tasks and time for each band. */
 void course_harvest(struct course *course, const struct effort *efforts, double seconds);
+
+/* Refuses inputs of one filter that have turned out to differ in length. */
+weir_status course_check_lengths(const struct course *course);
 
 /* For the files of the course. */
 
@@ -148,14 +158,17 @@ void course_find_needs(struct course *course);
 /* Makes open layouts and directories forget what no later round needs. */
 void course_forget(const struct course *course);
 
-/* Adds the tasks that have become known to the bands of unknown length, and checks lengths. */
-weir_status course_extend(struct course *course);
+/* Adds the tasks that have become known to the bands of unknown length. */
+void course_extend(struct course *course);
 
 /* Sets the pace of the bands that need one, at the start. */
 void pressure_start(struct course *course);
 
-/* Sets each band's quota for a round. Without `back_pressure`, none is stalled. */
-void pressure_set_quotas(struct course *course, bool back_pressure);
+/* Sets each band's quota for a round. */
+void pressure_set_quotas(struct course *course);
+
+/* Whether a reader has left too much of its stream before block `end` for later. */
+bool pressure_backlog(const struct course *course, struct reader reader, int64_t end);
 
 /* Adjusts the paces after a round. Rank r's effort for band b is efforts[r][b]. */
 void pressure_learn(struct course *course, const struct effort *const *efforts, double seconds);

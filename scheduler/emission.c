@@ -166,16 +166,21 @@ static weir_status hand_over(weir_task *task, int output)
     return status;
 }
 
+static int64_t held_bytes(const struct tier_budget *budget)
+{
+    return budget->used - budget->leaving - budget->evictable;
+}
+
 static weir_status swap_state(struct job *job, struct block *state, int64_t bytes)
 {
     const struct tier_budget *host = &job->run->data->tiers[TIER_HOST];
     release_old_state(job);
     int64_t size = pool_size(bytes);
     int64_t lacking = weir_max(size - job->state_allowance, 0);
-    int64_t needed = host->used - host->leaving - host->evictable + lacking;
-    if (needed > host->limit)
-        return weir_budget_require(job->run->data->session, needed,
-                                   "a state that grows, unless it has more partitions");
+    while (held_bytes(host) + lacking > host->limit)
+        if (!workers_wait_for_others(job->run->scheduler->workers, job->run))
+            return weir_budget_require(job->run->data->session, held_bytes(host) + lacking,
+                                       "a state that grows, unless it has more partitions");
     void *buffer = NULL;
     weir_status status = reserve_more(job, lacking);
     if (status == WEIR_OK)

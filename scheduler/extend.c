@@ -93,22 +93,25 @@ static weir_status check_lengths(const weir_graph *graph, const struct node *nod
     return WEIR_OK;
 }
 
-weir_status course_extend(struct course *course)
+weir_status course_check_lengths(const struct course *course)
 {
-    const weir_graph *graph = course->graph;
     weir_status status = WEIR_OK;
-    for (int n = 0; n < graph->node_count && course->is_open && status == WEIR_OK; n++) {
-        struct node *node = &graph->nodes[n];
-        const struct band *band = band_of(course, n);
-        if (node->grows_tasks && node->tasks->open) {
-            if (node->is_source)
-                extend_source(node, band);
-            else if (node->follows)
-                extend_follower(node, band);
-            else
-                extend_regrouping(graph, node, band);
-        }
-        status = check_lengths(graph, node);
-    }
+    for (int n = 0; n < course->graph->node_count && course->is_open && status == WEIR_OK; n++)
+        status = check_lengths(course->graph, &course->graph->nodes[n]);
     return status;
+}
+
+void course_extend(struct course *course)
+{
+    for (struct band *band = course->bands; band < course->bands + course->band_count; band++) {
+        struct node *node = &course->graph->nodes[band->first_node];
+        if (!node->grows_tasks || !node->tasks->open)
+            continue;
+        if (node->is_source)
+            extend_source(node, band);
+        else if (node->follows)
+            extend_follower(node, band);
+        else
+            extend_regrouping(course->graph, node, band);
+    }
 }

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    EFFORT_WORDS = sizeof(struct effort) / sizeof(int64_t)
+    EFFORT_WORDS = sizeof(struct effort) / sizeof(int64_t),
+    GROUP_BYTES = 128, /* about what its records take, on the way to its reader */
 };
 
 struct words {
@@ -39,7 +40,8 @@ static void put_efforts(const struct course *course, const struct effort *effort
     for (int64_t e = course->waiting_count; e < course->emitted_count; e++) {
         const struct graph_stream *stream = &course->graph->streams[course->emitted[e].stream];
         own[course->band_of[stream->producer]].emitted_bytes +=
-            pool_size(course->emitted[e].rows * stream->row_bytes);
+            pool_size(course->emitted[e].rows * stream->row_bytes) +
+            course->emitted[e].group_count * GROUP_BYTES;
     }
     for (int b = 0; b < course->band_count; b++) {
         int first = course->bands[b].first_node;
@@ -119,7 +121,7 @@ static void join_streams(struct course *course)
     for (int64_t e = 0; e < course->emitted_count; e++) {
         struct emitted *block = &course->emitted[e];
         const struct band *band = band_of(course, graph->streams[block->stream].producer);
-        if (band->closed || block->task < band_frontier(band))
+        if (band->closed || block->task < band_frontier(band) + band->finished)
             join_stream(course, block);
         else
             course->emitted[course->waiting_count++] = *block;

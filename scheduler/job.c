@@ -209,6 +209,7 @@ static weir_status retire(struct job *job)
     }
     run->working -= job->step->kind != STEP_GATHER;
     run->fresh_bytes -= job->fresh_bytes;
+    run->growers -= job->grows;
     while (job->followers.head)
         queue_push(&run->due, queue_pop(&job->followers));
     run->changed |= run->data->device != NULL; /* a gather there follows no job */

@@ -203,8 +203,12 @@ void course_find_needs(struct course *course)
     for (int s = 0; s < course->graph->stream_count; s++) {
         struct course_stream *stream = &course->streams[s];
         stream->need_count = 0;
-        if (is_unfinished(course, &course->graph->streams[s]))
-            add_need(stream, (struct interval){0, INT64_MAX});
+        const struct graph_stream *source = &course->graph->streams[s];
+        if (is_unfinished(course, source)) {
+            bool is_state = source->port == &state_port;
+            int64_t first = is_state ? band_of(course, source->producer)->finished : 0;
+            add_need(stream, (struct interval){first, INT64_MAX});
+        }
         for (int r = 0; r < stream->reader_count; r++)
             add_reader_needs(course, stream, stream->readers[r]);
     }

@@ -79,31 +79,34 @@ static void close_accumulation(struct planner *planner, int stream)
             planner_add_merge(planner, stream, block, planner->rank);
 }
 
-static void close_band(struct planner *planner, const struct band *band)
+static void expand_stage(struct planner *planner, struct leg leg, int64_t index)
 {
-    for (planner->stage = band->first_stage; planner->stage < band->end_stage; planner->stage++) {
-        const struct stage *stage = &planner->plan->stages[planner->stage];
-        const struct node *node = &planner->graph->nodes[stage->first_node];
-        for (int64_t copy = 0; node->filter->finish && copy < node->copies; copy++)
-            if (node_copy_home(node, copy) == planner->rank)
-                planner_add_finish(planner, copy);
-        for (int o = 0; o < stage->operand_count; o++)
-            if (access_merges(stage->operands[o].access))
-                close_accumulation(planner, stage->operands[o].stream);
-    }
+    const struct stage *stage = &planner->plan->stages[planner->stage];
+    const struct node *node = &planner->graph->nodes[stage->first_node];
+    if (leg.kind == LEG_TASKS)
+        planner_add_task(planner, index);
+    else if (node->filter->finish && index < node->copies &&
+             node_copy_home(node, index) == planner->rank)
+        planner_add_finish(planner, index);
 }
 
 static void expand_leg(struct planner *planner, struct leg leg)
 {
     const struct band *band = leg.band;
     for (int64_t index = leg.first; index < leg.end && planner->status == WEIR_OK; index++) {
-        if (layout_home(band->tasks, index) != planner->rank)
+        if (leg.kind == LEG_TASKS && layout_home(band->tasks, index) != planner->rank)
             continue;
         for (planner->stage = band->first_stage; planner->stage < band->end_stage; planner->stage++)
-            planner_add_task(planner, index);
+            expand_stage(planner, leg, index);
     }
-    if (leg.closes)
-        close_band(planner, band);
+    if (leg.kind != LEG_MERGES)
+        return;
+    for (planner->stage = band->first_stage; planner->stage < band->end_stage; planner->stage++) {
+        const struct stage *stage = &planner->plan->stages[planner->stage];
+        for (int o = 0; o < stage->operand_count; o++)
+            if (access_merges(stage->operands[o].access))
+                close_accumulation(planner, stage->operands[o].stream);
+    }
 }
 
 /* Tells each home how much of which block will be asked for, so that it knows when to let go. */

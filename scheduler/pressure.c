@@ -45,19 +45,27 @@ static bool reads_as_it_comes(const struct course *course, struct reader reader)
            !band_is_blocked(course, band_of(course, reader.node));
 }
 
-/* Whether the readers of an emitted stream have left too much of it for later. */
-static bool has_backlog(const struct course *course, int number)
+bool pressure_backlog(const struct course *course, struct reader reader, int64_t end)
 {
-    const struct graph_stream *stream = &course->graph->streams[number];
+    const weir_graph *graph = course->graph;
+    const struct graph_stream *stream =
+        &graph->streams[graph->nodes[reader.node].streams[reader.connection]];
     const weir_layout *layout = stream->description.layout;
-    int64_t first = layout->blocks;
-    for (int r = 0; r < course->streams[number].reader_count; r++)
-        if (reads_as_it_comes(course, course->streams[number].readers[r]))
-            first = weir_min(first, reader_frontier(course, course->streams[number].readers[r]));
+    int64_t first = weir_min(reader_frontier(course, reader), end);
     int64_t spread = layout_spread(layout);
-    return (layout->blocks - first) / spread > MOST_BACKLOG_BLOCKS ||
-           layout_rows_of(layout, first, layout->blocks).rows * stream->row_bytes / spread >
-               round_bytes(course) / 2;
+    return reads_as_it_comes(course, reader) &&
+           ((end - first) / spread > MOST_BACKLOG_BLOCKS ||
+            layout_rows_of(layout, first, end).rows * stream->row_bytes / spread >
+                round_bytes(course) / 2);
+}
+
+static bool has_backlog(const struct course *course, int stream)
+{
+    int64_t end = course->graph->streams[stream].description.layout->blocks;
+    for (int r = 0; r < course->streams[stream].reader_count; r++)
+        if (pressure_backlog(course, course->streams[stream].readers[r], end))
+            return true;
+    return false;
 }
 
 static bool has_reader(const struct course *course, int stream)
@@ -94,10 +102,12 @@ void pressure_start(struct course *course)
     }
 }
 
-void pressure_set_quotas(struct course *course, bool back_pressure)
+void pressure_set_quotas(struct course *course)
 {
+    bool back_pressure = !course->is_forced;
     for (struct band *band = course->bands; band < course->bands + course->band_count; band++) {
         band->taken = 0;
+        band->sits_out &= back_pressure;
         band->quota = band->pace > 0 ? band->pace * layout_spread(band->tasks) : INT64_MAX;
         if (back_pressure && band->stalled)
             band->quota = 0;

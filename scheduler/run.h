@@ -42,6 +42,7 @@ struct job {
     struct binding *bindings;
     int64_t binding_count, binding_capacity;
     bool writes_through_host;
+    bool grows;          /* its state may */
     bool skipped;        /* its source had ended */
     int64_t fresh_bytes; /* that admitting it added to the host tier */
 
@@ -91,6 +92,8 @@ struct run {
     int64_t fresh_bytes;      /* of the admitted jobs */
     int64_t owed_bytes;       /* of admitted blocks that are owed, until peers have fetched them */
     int64_t oldest_owed;      /* no earlier slot is owed any more */
+    int64_t growers;          /* admitted jobs whose state may grow */
+    int cramped;              /* of those, the ones that wait for room; nothing is admitted then */
     int64_t chunks_out;
     int64_t offered;               /* chunks that became ready and that no worker was woken for */
     int64_t offering, first_offer; /* jobs with chunks left to take; none is before that step */

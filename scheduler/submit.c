@@ -58,8 +58,14 @@ static weir_status check_room(const struct unit *unit)
     const struct node *node = &unit->graph->nodes[plan->stages[plan->hungriest_stage].first_node];
     char *what = weir_format(
         "%s of '%s'", node->routing == WEIR_BY_PARTITION ? "a partition" : "a task", node->name);
-    weir_status status = weir_budget_require(unit->session, plan->least_room, what);
+    /* Blocks that were derived from the budget will grow with it. */
+    bool asked_for_blocks = unit->session->resources.block_bytes > 0;
+    bool derived = !asked_for_blocks && node->tasks->rule == HOMES_CYCLE;
+    weir_status status =
+        weir_budget_require(unit->session, plan->least_room * (derived ? 2 : 1), what);
     free(what);
+    if (asked_for_blocks || (unit->course && unit->course->is_open))
+        return weir_fail(status, "%s, and so may a smaller --block", weir_error_message());
     return status;
 }
 
@@ -113,7 +119,7 @@ static weir_status run_course(struct unit *unit, uint64_t hash)
         if (status == WEIR_OK)
             status = run_round(unit);
     }
-    return status;
+    return status == WEIR_OK ? course_check_lengths(unit->course) : status;
 }
 
 static weir_status make_arrays(const weir_graph *graph)

@@ -8,6 +8,11 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    NAP_MICROSECONDS = 200
+};
 
 /* Most waits for a chunk are shorter than going to sleep and waking again. */
 static const double spin_seconds = 200e-6;
@@ -22,7 +27,7 @@ struct workers {
     pthread_cond_t called;
     _Atomic uint64_t calls; /* also read without the lock, by those who spin */
     struct run *run;
-    int sleepers;
+    int sleepers, busy;
     int numbered; /* threads that have taken their number */
     bool has_watcher;
     bool closing;
@@ -107,6 +112,7 @@ static void wait_for_call(struct workers *workers)
 static void work_on(struct workers *workers, struct run *run, struct batch *batch)
 {
     recruit(workers, run);
+    workers->busy++;
     pthread_mutex_unlock(&workers->lock);
     weir_status status = WEIR_OK;
     batch->start = weir_now();
@@ -114,6 +120,7 @@ static void work_on(struct workers *workers, struct run *run, struct batch *batc
         status = chunk_execute(&batch->chunks[c], batch->worker);
     batch->end = weir_now();
     pthread_mutex_lock(&workers->lock);
+    workers->busy--;
     run_finish_batch(run, batch, status);
 }
 
@@ -185,6 +192,21 @@ void workers_leave(struct workers *workers, struct run *run)
     run->changed = true;
     wake(workers, 1);
     pthread_mutex_unlock(&workers->lock);
+}
+
+bool workers_wait_for_others(struct workers *workers, struct run *run)
+{
+    bool others_work = workers->busy > run->cramped + 1;
+    bool others_can =
+        workers->busy <= workers->started && (run->offering > 0 || disk_busy(workers->data->disk));
+    if (workers->data->failure != WEIR_OK || !(others_work || others_can))
+        return false;
+    run->cramped++;
+    workers_leave(workers, run);
+    usleep(NAP_MICROSECONDS);
+    workers_enter(workers);
+    run->cramped--;
+    return true;
 }
 
 void workers_destroy(struct workers *workers)

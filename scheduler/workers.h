@@ -17,4 +17,8 @@ void workers_run(struct workers *workers, struct run *run);
 void workers_enter(struct workers *workers);
 void workers_leave(struct workers *workers, struct run *run);
 
+/* Between those two: lets other workers go on for a moment, so that their jobs give memory back.
+ * Returns false at once if none can. */
+bool workers_wait_for_others(struct workers *workers, struct run *run);
+
 #endif

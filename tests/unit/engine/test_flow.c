@@ -124,6 +124,13 @@ static weir_status tally(weir_task *task)
     return WEIR_OK;
 }
 
+static weir_status note(weir_task *task)
+{
+    (void)task;
+    seen.tasks++;
+    return WEIR_OK;
+}
+
 static const weir_filter tallier = {"tally", .inputs = {{"in", WEIR_I64}}, .cpu = tally};
 
 START_TEST(a_fast_source_waits_for_a_slow_sink)
@@ -209,6 +216,96 @@ START_TEST(stencils_follow_their_source_without_spilling)
 }
 END_TEST
 
+static weir_status widen_describe(weir_setup *setup)
+{
+    setup->outputs[0].cols = 200;
+    return WEIR_OK;
+}
+
+static weir_status widen(weir_task *task)
+{
+    weir_view in = weir_task_input(task, 0);
+    weir_view out = weir_task_output(task, 0);
+    for (int64_t r = 0; r < in.rows; r++)
+        *(int64_t *)weir_row(&out, r) = *(int64_t *)weir_row(&in, r);
+    return WEIR_OK;
+}
+
+START_TEST(tasks_are_cut_finer_where_rows_grow_wide)
+{
+    static const weir_filter widener = {"widen", .inputs = {{"in", WEIR_I64}},
+                                        .outputs = {{"out", WEIR_I64}}, .describe = widen_describe,
+                                        .cpu = widen};
+    weir_session *session = NULL;
+    weir_graph *graph = open_graph((weir_options){.memory = WEIR_MIB, .threads = 2}, &session);
+    weir_stream *stream = place(graph, &counter, 20000, NULL, (weir_placement){0});
+    place(graph, &sipper, 0, place(graph, &widener, 0, stream, (weir_placement){0}),
+          (weir_placement){0});
+    ck_assert_int_lt(close_graph(graph, session).spill_bytes, 8 * WEIR_MIB); /* of 30 */
+}
+END_TEST
+
+START_TEST(a_source_of_known_length_keeps_pace_with_one_that_flows)
+{
+    enum {
+        BLOCKS = 400,
+        BLOCK_ROWS = 2048
+    };
+    weir_session *session = NULL;
+    weir_graph *graph = open_graph(
+        (weir_options){.memory = WEIR_MIB, .block_bytes = 8L * BLOCK_ROWS, .threads = 2}, &session);
+    weir_stream *inputs[2];
+    weir_stream *outputs[2];
+    inputs[_i] = place(graph, &counter, (int64_t)BLOCKS * BLOCK_ROWS, NULL, (weir_placement){0});
+    inputs[1 - _i] = place(graph, &gusher, BLOCKS, NULL, (weir_placement){0});
+    weir_graph_add(graph, &toy_mix, NULL, inputs, 2, outputs);
+    for (int s = 0; s < 2; s++) {
+        weir_stream_release(inputs[s]);
+        weir_stream_release(outputs[s]);
+    }
+    ck_assert_int_eq(close_graph(graph, session).spill_bytes, 0);
+}
+END_TEST
+
+/* Takes 6 MiB at once, which is far more than is reserved for it. */
+static weir_status swell(weir_task *task)
+{
+    bool has_room = weir_task_state_bytes(task) > 0 || weir_task_replace_state(task, 6 * WEIR_MIB);
+    return has_room ? tally(task) : WEIR_FAILED;
+}
+
+static weir_stream *label_numbers(weir_graph *graph, int64_t count, int64_t partitions)
+{
+    weir_stream *numbers = place(graph, &counter, count, NULL, (weir_placement){0});
+    return toy_chain(graph, &toy_label, (struct toy){.cols = 1, .partitions = partitions}, numbers,
+                     NULL);
+}
+
+START_TEST(a_state_waits_for_room_to_grow)
+{
+    static const weir_filter sweller = {"swell", .inputs = {{"in", WEIR_I64}},
+                                        .routing = WEIR_BY_LABEL, .state_grows = true,
+                                        .cpu = swell};
+    weir_session *session = NULL;
+    weir_graph *graph = open_graph(
+        (weir_options){.memory = 12 * WEIR_MIB, .block_bytes = 8000, .threads = 1 + _i}, &session);
+    place(graph, &sweller, 0, label_numbers(graph, 2000, 8), (weir_placement){0});
+    close_graph(graph, session);
+    ck_assert_int_gt(seen.tasks, 0);
+}
+END_TEST
+
+START_TEST(many_partitions_finish_a_round_at_a_time)
+{
+    static const weir_filter finisher = {"finish", .inputs = {{"in", WEIR_I64}},
+                                         .routing = WEIR_BY_LABEL, .cpu = note, .finish = note};
+    weir_session *session = NULL;
+    weir_graph *graph = open_graph((weir_options){.memory = 4 * WEIR_MIB, .threads = 1}, &session);
+    place(graph, &finisher, 0, label_numbers(graph, 10, 100000), (weir_placement){0});
+    ck_assert_int_eq(close_graph(graph, session).cpu_tasks, 2 + 10 + 100000);
+}
+END_TEST
+
 START_TEST(round_robin_deals_to_the_pinned_ranks)
 {
     weir_session *session = NULL;
@@ -249,6 +346,10 @@ Suite *test_suite(void)
     tcase_add_test(cases, one_call_may_emit_more_than_the_budget);
     tcase_add_loop_test(cases, the_heap_does_not_grow_with_the_tasks, 0, 2);
     tcase_add_loop_test(cases, stencils_follow_their_source_without_spilling, 0, 2);
+    tcase_add_test(cases, tasks_are_cut_finer_where_rows_grow_wide);
+    tcase_add_loop_test(cases, a_source_of_known_length_keeps_pace_with_one_that_flows, 0, 2);
+    tcase_add_loop_test(cases, a_state_waits_for_room_to_grow, 0, 3);
+    tcase_add_test(cases, many_partitions_finish_a_round_at_a_time);
     tcase_add_loop_test(cases, round_robin_deals_to_the_pinned_ranks, 0, 2);
     tcase_add_test(cases, demand_spares_a_slow_rank);
     suite_add_tcase(suite, cases);

@@ -228,6 +228,33 @@ START_TEST(streams_that_end_at_different_lengths_are_refused)
 }
 END_TEST
 
+static weir_status emit_input(weir_task *task)
+{
+    weir_view in = weir_task_input(task, 0);
+    return in.rows > 0 ? weir_task_emit(task, 0, in.data, in.rows)
+                       : weir_task_emit(task, 0, &(int64_t){0}, 1);
+}
+
+/* The surplus comes in the round in which the reader takes its last task. */
+START_TEST(a_row_too_many_at_the_very_end_is_refused)
+{
+    static const weir_filter padder = {"pad", .inputs = {{"in", WEIR_I64}},
+                                       .outputs = {{"out", WEIR_I64, WEIR_EMIT}}, .cpu = emit_input,
+                                       .finish = emit_input};
+    open_graph((weir_options){0});
+    struct toy toy = {.cols = 1};
+    weir_stream *inputs[] = {column(WEIR_I64, (int64_t[]){1, 2}, 2), NULL};
+    inputs[1] = then(&padder, NULL, then(&toy_recut, &toy, weir_stream_retain(inputs[0])));
+    weir_stream *outputs[2];
+    weir_graph_add(graph, &toy_mix, &toy, inputs, 2, outputs);
+    for (int s = 0; s < 2; s++) {
+        weir_stream_release(inputs[s]);
+        weir_stream_release(outputs[s]);
+    }
+    assert_refused(weir_graph_run(graph), "port 'y' has more rows than 2");
+}
+END_TEST
+
 START_TEST(a_pin_decides_the_device)
 {
     open_graph((weir_options){.gpu_memory = WEIR_MIB});
@@ -255,6 +282,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_composite_that_needs_a_length_runs_what_came_before);
     tcase_add_test(cases, a_rehearsal_finds_a_late_mistake_without_running);
     tcase_add_loop_test(cases, streams_that_end_at_different_lengths_are_refused, 0, 4);
+    tcase_add_test(cases, a_row_too_many_at_the_very_end_is_refused);
     tcase_add_loop_test(cases, a_pin_decides_the_device, 0, 2);
     suite_add_tcase(suite, cases);
     return suite;
