@@ -113,9 +113,9 @@ def test_names_stay_text_and_the_page_stands_alone() -> None:
     assert not report.attributes & {"src", "href", "onerror"}
     assert not re.search(r"url\(|@import|https?:", report.source)
 
-    run("info", os.fsdecode(b"\xff<b>.h5"), *BOTH).refusal(BAD_INPUT)
-    assert "?<b>.h5" in Report().texts["failure"]
-    assert "?<b>.h5" in Trace().about["failure"]
+    run("info", os.fsdecode(b"\xff\xc3\xa9<b>.h5"), *BOTH).refusal(BAD_INPUT)
+    assert "\ufffdé<b>.h5" in Report().texts["failure"]
+    assert "\ufffdé<b>.h5" in Trace().about["failure"]
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -1,7 +1,8 @@
 /* A stdio stream on an output, and the cleaning of text that goes into one. */
 #include "filters/io/watch/page.h"
 
-#include <jansson.h>
+#include <weir/io.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,20 +49,9 @@ void watch_page_destroy(watch_page *page)
     free(page);
 }
 
-char *watch_valid_text(const char *text)
-{
-    char *copy = weir_format("%s", text);
-    json_t *valid = json_string(text);
-    for (char *byte = copy; !valid && *byte; byte++)
-        if ((unsigned char)*byte > 127)
-            *byte = '?';
-    json_decref(valid);
-    return copy;
-}
-
 void watch_print_escaped(FILE *stream, const char *text)
 {
-    char *valid = watch_valid_text(text);
+    char *valid = weir_valid_text(text);
     for (const char *byte = valid; *byte; byte++) {
         if (strchr("<>&\"'", *byte))
             fprintf(stream, "&#%d;", *byte);

@@ -19,9 +19,6 @@ weir_status watch_page_commit(watch_page *page);
 
 void watch_page_destroy(watch_page *page); /* takes NULL */
 
-/* A copy that is valid UTF-8, for the caller to free. */
-char *watch_valid_text(const char *text);
-
 /* Prints anybody's text into HTML, where it is safe as content and as a quoted attribute. */
 void watch_print_escaped(FILE *stream, const char *text);
 

@@ -1,8 +1,9 @@
 /* Events are printed one at a time, so a trace is never in memory whole. */
 #include "filters/io/watch/trace.h"
 
-#include "filters/io/watch/page.h"
 #include "filters/io/watch/tracks.h"
+
+#include <weir/io.h>
 
 #include <jansson.h>
 #include <math.h>
@@ -27,7 +28,7 @@ static json_int_t thread_number(const weir_resources *resources, int rank, int t
 
 static json_t *text_value(const char *text)
 {
-    char *valid = watch_valid_text(text);
+    char *valid = weir_valid_text(text);
     json_t *value = json_string(valid);
     free(valid);
     return value;
