@@ -4,6 +4,7 @@
  *
  * Binding 0 is the result, and binding p + 1 is the block of piece p if it is copied on the device.
  */
+#include "dataservice/file.h"
 #include "scheduler/run.h"
 
 static const struct piece *piece_of(const struct job *job, int64_t p)
@@ -51,6 +52,33 @@ static void piece_copied(void *context)
     }
 }
 
+/* A result that is one run of an input file is read from there again, rather than spilled. */
+static void back_by_file(const struct job *job, struct block *result)
+{
+    weir_file *file = NULL;
+    weir_extent run = {0};
+    for (int64_t p = 0; p < job->step->piece_count; p++) {
+        const struct piece *piece = piece_of(job, p);
+        const struct block *block =
+            piece->slot == NO_SLOT ? NULL : job->run->slots[piece->slot].block;
+        if (!block || block->backing.is_scratch || block->backing.extent_count != 1 ||
+            block->backing.extents[0].checksum != 0)
+            return;
+        int64_t offset =
+            block->backing.extents[0].offset + block->skew + piece->address.range.offset;
+        if (p == 0) {
+            file = block->backing.file;
+            run.offset = offset;
+        }
+        if (block->backing.file != file || offset != run.offset + run.bytes)
+            return;
+        run.bytes += piece->address.range.bytes;
+    }
+    if (run.bytes > 0)
+        result->backing =
+            (struct backing){file_retain(file), weir_duplicate(&run, 1, sizeof run), 1};
+}
+
 weir_status gather_start(struct job *job)
 {
     struct run *run = job->run;
@@ -60,6 +88,8 @@ weir_status gather_start(struct job *job)
         if (status != WEIR_OK)
             return status;
     }
+    if (job->tier == TIER_HOST)
+        back_by_file(job, result);
     struct completion done = {piece_copied, job};
     job->state = JOB_RUNNING;
     job->chunks = 0;
