@@ -178,6 +178,7 @@ weir_stream *weir_array_from_span(weir_file *file, weir_description description,
     weir_stream *stream = create_array(description);
     weir_layout_release(description.layout);
     stream->is_span = true;
+    stream->has_skew = true;
     stream->array->file = file_retain(file);
     stream->array->offset = offset;
     return stream;
@@ -220,6 +221,7 @@ weir_stream *weir_array_join(weir_session *session, weir_stream *const *arrays, 
     weir_layout_release(description.layout);
     for (int64_t a = 0, next = 0; a < count; a++) {
         const weir_layout *layout = arrays[a]->description.layout;
+        stream->has_skew |= arrays[a]->has_skew;
         for (int64_t b = 0; b < layout->blocks; b++, next++)
             if (layout_is_local(layout, b, session->resources.rank))
                 table_add(stream_blocks(stream), next, stream_block(arrays[a], b));

@@ -122,7 +122,7 @@ static bool waits_for_length(const weir_graph *graph, const struct call *call, i
     const weir_port *source = stream->is_array ? NULL : graph->streams[stream->number].port;
     if (source && source->shrinks)
         return access != WEIR_BLOCK || call->filter->needs_length || call->placement.routing ||
-               filter_has_state(call->filter) ||
+               weir_filter_has_state(call->filter) ||
                (call->placement.rank_count > 0 && !graph->composite);
     return stream->description.layout->open &&
            (needs_length(call->filter) ||

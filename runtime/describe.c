@@ -16,11 +16,6 @@ static weir_status refuse(const weir_port *port, const char *reason)
     return weir_fail(WEIR_BAD_INPUT, "port '%s' %s", port->name, reason);
 }
 
-static weir_layout *input_layout(const weir_graph *graph, const struct node *node, int input)
-{
-    return graph->streams[node->streams[input]].description.layout;
-}
-
 /* The input that the tasks follow by default: the first that is read by rows, or else the first
  * that is read by index. */
 static int find_lead(const struct node *node)
@@ -57,28 +52,38 @@ static weir_status start_regrouping(const weir_graph *graph, struct node *node)
     return WEIR_OK;
 }
 
-/* Where a length is still unknown, the run makes this check. */
-static weir_status check_lengths(const weir_graph *graph, const struct node *node,
-                                 bool *homes_agree)
+weir_status node_check_lengths(const weir_graph *graph, const struct node *node)
 {
     const weir_layout *tasks = node->tasks;
-    *homes_agree = tasks->lowest_home != HOME_EVERYWHERE;
-    for (int input = 0; input < node->input_count && !tasks->open; input++) {
+    for (int input = 0; input < node->input_count; input++) {
+        const weir_layout *layout = node_layout(graph, node, input);
         const weir_port *port = node_port(node, input);
-        const weir_layout *layout = input_layout(graph, node, input);
-        bool by_rows = access_follows_rows(port->access);
-        if (layout->open)
-            continue;
-        if (by_rows && layout->rows != tasks->rows)
-            return weir_fail(WEIR_BAD_INPUT, "port '%s' has %" PRId64 " rows, not %" PRId64,
-                             port->name, layout->rows, tasks->rows);
-        if (port->access == WEIR_BLOCK && layout->blocks != tasks->blocks)
-            return refuse(port, "does not have one block for each task");
-        if ((port->access == WEIR_BLOCK || (by_rows && layout_same_cut(layout, tasks))) &&
-            !graph->streams[node->streams[input]].is_span && !layout_same_homes(layout, tasks))
-            *homes_agree = false;
+        bool by_index = port->access == WEIR_BLOCK;
+        int64_t has = by_index ? layout->blocks : layout->rows;
+        int64_t wanted = by_index ? tasks->blocks : tasks->rows;
+        if ((by_index || access_follows_rows(port->access)) && !node_regroups(node, input) &&
+            ((has > wanted && !tasks->open) || (has < wanted && !layout->open)))
+            return weir_fail(WEIR_BAD_INPUT, "port '%s' has %" PRId64 "%s %s, not %" PRId64 "%s",
+                             port->name, has, layout->open ? " or more" : "",
+                             by_index ? "blocks" : "rows", wanted, tasks->open ? " or more" : "");
     }
     return WEIR_OK;
+}
+
+/* Whether each task is already beside the blocks that have its index. */
+static bool homes_agree(const weir_graph *graph, const struct node *node)
+{
+    const weir_layout *tasks = node->tasks;
+    for (int input = 0; input < node->input_count; input++) {
+        const weir_layout *layout = node_layout(graph, node, input);
+        weir_access access = node_port(node, input)->access;
+        bool by_index = access == WEIR_BLOCK ||
+                        (access_follows_rows(access) && layout_same_cut(layout, tasks));
+        if (by_index && !layout->open && !graph->streams[node->streams[input]].is_span &&
+            !layout_same_homes(layout, tasks))
+            return false;
+    }
+    return tasks->lowest_home != HOME_EVERYWHERE;
 }
 
 /* For a filter that follows no input, and whose `describe` gave no layout. */
@@ -147,17 +152,16 @@ static weir_status choose_tasks(const weir_graph *graph, struct node *node, cons
 
     if (as_preset)
         refine_tasks(graph, node, setup);
-    bool homes_agree = false;
-    weir_status status = check_lengths(graph, node, &homes_agree);
-    if (status == WEIR_OK && as_preset && !homes_agree && !node->tasks->open &&
-        node->tasks->blocks <= MOST_PLACED_TASKS)
+    weir_status status = node_check_lengths(graph, node);
+    if (status == WEIR_OK && as_preset && !node->tasks->open &&
+        node->tasks->blocks <= MOST_PLACED_TASKS && !homes_agree(graph, node))
         status = node_place(graph, node, node->tasks->blocks);
     return status;
 }
 
 static weir_status choose_copies(struct node *node, const weir_setup *setup, int threads)
 {
-    node->has_state = filter_has_state(node->filter) || setup->state_bytes > 0 || node->is_source;
+    node->has_state = weir_filter_has_state(node->filter) || setup->state_bytes > 0 || node->is_source;
     if (setup->partitions < 1 || setup->partitions > WEIR_MAX_PARTITIONS || setup->copies < 0 ||
         setup->copies > WEIR_MAX_PARTITIONS)
         return weir_fail(WEIR_BAD_INPUT, "partitions and copies go from 1 to %d",
@@ -257,7 +261,7 @@ static bool slices_alone(const struct node *node)
 static weir_status check_output(const weir_graph *graph, const struct node *node,
                                 const weir_port *port, const weir_description *output)
 {
-    if (port->access == WEIR_BLOCK && node->tasks->open)
+    if (port->access == WEIR_BLOCK && (node->tasks->open || node->routing == WEIR_BY_DEMAND))
         return refuse(port, "is a BLOCK output, so its tasks cannot be routed by demand");
     if (!output->layout && port->access == WEIR_BLOCK)
         return refuse(port, "needs rows, or a layout with one block for each task, from describe");
@@ -341,7 +345,7 @@ static weir_status settle_tasks(const weir_graph *graph, struct node *node, cons
     if (routing_regroups(node->routing))
         status = start_regrouping(graph, node);
     else if (node->lead >= 0)
-        node->tasks = weir_layout_retain(input_layout(graph, node, node->lead));
+        node->tasks = weir_layout_retain(node_layout(graph, node, node->lead));
     asked->tasks = node->tasks;
     if (status == WEIR_OK)
         status = ask_filter(node, call, asked);

@@ -56,7 +56,7 @@ struct title filter_title(const weir_filter *filter, const char *name)
     return title;
 }
 
-bool filter_has_state(const weir_filter *filter)
+bool weir_filter_has_state(const weir_filter *filter)
 {
     return filter->ordered || filter->state_size > 0 || filter->state_grows || filter->start ||
            filter->finish;
@@ -76,7 +76,7 @@ bool filter_can_use_gpu(const weir_filter *filter)
     for (int output = 0; output < WEIR_MAX_PORTS && filter->outputs[output].name; output++)
         if (filter->outputs[output].shrinks)
             return false;
-    return filter->cuda && !filter_emits(filter) && !filter_has_state(filter);
+    return filter->cuda && !filter_emits(filter) && !weir_filter_has_state(filter);
 }
 
 static const char *port_fault(const weir_filter *filter, const weir_port *port, bool is_output)
@@ -90,6 +90,8 @@ static const char *port_fault(const weir_filter *filter, const weir_port *port, 
         return "needs a route function";
     if (port->shrinks && (!is_output || port->access != WEIR_BLOCK))
         return "shrinks, but is not a BLOCK output";
+    if (port->access != WEIR_ACCUMULATE && port->finishes_in_order)
+        return "finishes in order, but is not a WEIR_ACCUMULATE output";
     if (port->halo != 0 && (port->halo < 0 || port->access != WEIR_HALO))
         return "has a halo, so it must be a WEIR_HALO input, and the halo positive";
     if (is_output && port->access == WEIR_BLOCK && filter->divisible)

@@ -122,13 +122,14 @@ static int add_stream(weir_graph *graph, weir_stream *handle, int producer, cons
         .description = *description,
         .row_bytes = description_row_bytes(description),
         .is_span = handle->is_span,
+        .has_skew = handle->has_skew,
         .producer = producer,
         .last_reader = -1,
         .port = port,
     };
     const weir_layout *layout = weir_layout_retain(description->layout);
     uint64_t shape[] = {description->type, (uint64_t)description->cols, layout->rows_hash,
-                        layout->homes_hash, handle->is_span};
+                        layout->homes_hash, handle->is_span, handle->has_skew};
     mix(graph, shape, sizeof shape);
     graph->plan_once |= layout->open;
     handle->number = graph->stream_count - 1;
@@ -146,6 +147,7 @@ static void mix_node(weir_graph *graph, const struct node *node, uint64_t route_
         hash_text(node->filter->name),
         node->divisible,
         node->runs_on_gpu,
+        node->needs_gpu,
         node->routing,
         node->filter->finish != NULL,
         (uint64_t)node->copies,

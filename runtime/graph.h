@@ -10,7 +10,7 @@ struct graph_stream {
     weir_stream *handle;          /* a reference; a run's last round drops those of arrays */
     weir_description description; /* owns a reference to the layout, which has the true rows */
     int64_t row_bytes;
-    bool is_span;
+    bool is_span, has_skew;
     int producer;          /* the node, or -1 for an array */
     int last_reader;       /* the node, or -1 */
     const weir_port *port; /* the producer's */
@@ -113,6 +113,12 @@ static inline const weir_port *node_port(const struct node *node, int connection
     return &state_port;
 }
 
+static inline weir_layout *node_layout(const weir_graph *graph, const struct node *node,
+                                       int connection)
+{
+    return graph->streams[node->streams[connection]].description.layout;
+}
+
 static inline bool access_emits(weir_access access)
 {
     return access == WEIR_EMIT || access == WEIR_LABELLED;
@@ -144,7 +150,6 @@ struct title {
 };
 struct title filter_title(const weir_filter *filter, const char *name);
 
-bool filter_has_state(const weir_filter *filter);
 bool filter_emits(const weir_filter *filter);
 bool filter_can_use_gpu(const weir_filter *filter);
 size_t filter_params_size(const weir_filter *filter);
@@ -190,6 +195,9 @@ void node_deal(struct node *node);
 
 /* Starts a new batch from the groups that the labelled input has gained, and adds its tasks. */
 void node_regroup(const weir_graph *graph, struct node *node);
+
+/* Refuses an input that has more or fewer rows than the tasks, as far as both are known. */
+weir_status node_check_lengths(const weir_graph *graph, const struct node *node);
 
 /* Runs the filter's `describe` and checks the node. Sets its tasks and settings, and fills
  * `setup`, whose output layouts are then references that the caller releases, on failure too. */

@@ -90,7 +90,7 @@ static weir_status weigh_task(const weir_graph *graph, const struct node *node, 
     weir_status status = WEIR_OK;
     for (int input = 0; input < node->input_count && status == WEIR_OK; input++) {
         if (node_port(node, input)->access == WEIR_BROADCAST ||
-            graph->streams[node->streams[input]].description.layout->open)
+            node_layout(graph, node, input)->open)
             continue;
         regions.count = 0;
         status = node_regions(graph, node, input, task, &regions);

@@ -58,7 +58,7 @@ static void link_band(struct course *course, struct band *band)
             struct band *feeder = feeding_band(course, n, c);
             if (feeder && !reads_whole(graph, node, c) &&
                 (!waits || node_port(node, c)->access == WEIR_HALO ||
-                 graph->streams[node->streams[c]].description.layout->open))
+                 node_layout(graph, node, c)->open))
                 band->interleaves = feeder->interleaves = true;
         }
     }
@@ -83,7 +83,7 @@ static bool can_take_lanes(const struct course *course, const struct band *band)
                     return false;
             }
             if (c < node->input_count && !reads_whole(graph, node, c) &&
-                graph->streams[node->streams[c]].description.layout->open)
+                node_layout(graph, node, c)->open)
                 return false;
         }
     }
@@ -121,7 +121,7 @@ static int64_t clear_of_halos(const struct course *course, const struct band *ba
                 course->streams[node->streams[c]].makers)
                 continue;
             int64_t first = feeder->lanes[lane].start;
-            int64_t row = layout_start(graph->streams[node->streams[c]].description.layout, first) +
+            int64_t row = layout_start(node_layout(graph, node, c), first) +
                           (access == WEIR_HALO ? node->halo : 0);
             if (access != WEIR_BLOCK)
                 first = row > 0 ? weir_layout_find(band->tasks, row - 1) + 1 : 0;

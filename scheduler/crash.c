@@ -32,6 +32,7 @@ static const struct {
 };
 
 static void (*_Atomic crashed)(void);
+static _Atomic pid_t watching_process;
 static _Thread_local int depth;
 static _Thread_local void *own_stack;
 
@@ -56,6 +57,12 @@ static char *put_number(char *to, int64_t number)
     for (; unit > 0; unit /= 10)
         *to++ = (char)('0' + number / unit % 10);
     return to;
+}
+
+/* A child that a filter has forked is on its own. */
+static bool is_in_filter(void)
+{
+    return suspect.filter && getpid() == watching_process;
 }
 
 static void report(const char *cause)
@@ -85,7 +92,7 @@ static void handle(int number, siginfo_t *info, void *context)
     int s = 0;
     while (s + 1 < SIGNALS && fatal[s].number != number)
         s++;
-    if (suspect.filter)
+    if (is_in_filter())
         report(fatal[s].cause);
     sigaction(number, &previous[s], NULL);
     if (info->si_code <= 0 || number == SIGTRAP) /* a fault repeats by itself on return */
@@ -95,7 +102,7 @@ static void handle(int number, siginfo_t *info, void *context)
 /* Going on would wait in MPI for peers that wait for this rank, or pass for success. */
 static void handle_exit(void)
 {
-    if (!suspect.filter)
+    if (!is_in_filter())
         return;
     report("called exit()");
     _exit(EXIT_FAILURE);
@@ -120,6 +127,7 @@ void crash_watch(void)
     for (int s = 0; s < SIGNALS && watchers == 0; s++)
         sigaction(fatal[s].number, &action, &previous[s]);
     watchers++;
+    watching_process = getpid();
     watches_exit = watches_exit || atexit(handle_exit) == 0;
     pthread_mutex_unlock(&lock);
 }

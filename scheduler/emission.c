@@ -1,5 +1,6 @@
 /* The memory that a task gains and gives up while it runs: the blocks that it emits, and a state
  * that grows. Both come out of the job's `extra_bytes`, which admission reserved. */
+#include "dataservice/disk.h"
 #include "scheduler/course.h"
 #include "scheduler/workers.h"
 
@@ -166,9 +167,13 @@ static weir_status hand_over(weir_task *task, int output)
     return status;
 }
 
-static int64_t held_bytes(const struct tier_budget *budget)
+/* What cannot be evicted. A block that is on its way out stays if a job has pinned it since. */
+static int64_t held_bytes(struct data_service *data)
 {
-    return budget->used - budget->leaving - budget->evictable;
+    const struct tier_budget *host = &data->tiers[TIER_HOST];
+    if (host->leaving > 0)
+        disk_drain(data->disk);
+    return host->used - host->evictable;
 }
 
 static weir_status swap_state(struct job *job, struct block *state, int64_t bytes)
@@ -177,12 +182,15 @@ static weir_status swap_state(struct job *job, struct block *state, int64_t byte
     release_old_state(job);
     int64_t size = pool_size(bytes);
     int64_t lacking = weir_max(size - job->state_allowance, 0);
-    while (held_bytes(host) + lacking > host->limit)
+    while (lacking > 0 && held_bytes(job->run->data) + lacking > host->limit)
         if (!workers_wait_for_others(job->run->scheduler->workers, job->run))
-            return weir_budget_require(job->run->data->session, held_bytes(host) + lacking,
-                                       "a state that grows, unless it has more partitions");
+            return weir_fail(WEIR_BAD_INPUT,
+                             "a budget of %s has no room for a state that has grown to %s; use more "
+                             "partitions, or raise --memory",
+                             weir_size(job->run->data->session->resources.memory).text,
+                             weir_size(bytes).text);
     void *buffer = NULL;
-    weir_status status = reserve_more(job, lacking);
+    weir_status status = lacking > 0 ? reserve_more(job, lacking) : WEIR_OK;
     if (status == WEIR_OK)
         status = data_allocate(job->run->data, TIER_HOST, size, &buffer);
     if (status != WEIR_OK)

@@ -13,11 +13,15 @@ enum {
     STACK_VIEWS = 64
 };
 
-void merge_partial(const struct graph_stream *stream, void *into, const void *from, int64_t bytes)
+void merge_partial(const weir_graph *graph, const struct graph_stream *stream, void *into, const void *from, int64_t bytes)
 {
     int64_t count = bytes / weir_type_bytes(stream->description.type);
     if (stream->port->merge) {
+        const struct node *node = &graph->nodes[stream->producer];
+        suspect = (struct suspect){node->filter, node->name, "in merge", -1,
+                                   graph->session->resources.rank};
         stream->port->merge(into, from, count);
+        suspect.filter = NULL;
     } else if (stream->description.type == WEIR_F64) {
         for (int64_t i = 0; i < count; i++)
             ((double *)into)[i] += ((const double *)from)[i];
@@ -31,7 +35,7 @@ static void execute_merge(const struct job *job)
 {
     const struct run *run = job->run;
     if (job->step->use_count == 2)
-        merge_partial(&run->graph->streams[run->plan->slots[job->uses[0].slot].stream],
+        merge_partial(run->graph, &run->graph->streams[run->plan->slots[job->uses[0].slot].stream],
                       job->bindings[0].view.data, job->bindings[1].view.data,
                       job->bindings[0].block->bytes);
 }

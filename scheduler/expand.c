@@ -39,8 +39,8 @@ int64_t planner_slot(struct planner *planner, int stream, int64_t block)
 
     const struct graph_stream *source = &planner->graph->streams[stream];
     struct slot slot = {.stream = stream, .block = block, .bytes = block_bytes(source, block)};
-    if (source->is_span && slot.bytes >= PAGE_BYTES)
-        slot.bytes += PAGE_BYTES; /* for its skew */
+    if (source->has_skew && slot.bytes >= PAGE_BYTES)
+        slot.bytes += PAGE_BYTES;
     /* An earlier round may have begun a state or a sum. */
     bool adds_up =
         source->port && (source->port == &state_port || access_merges(source->port->access));

@@ -2,7 +2,6 @@
  */
 #include "scheduler/course.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -70,35 +69,18 @@ static void extend_regrouping(const weir_graph *graph, struct node *node, const 
     if (band_frontier(band) < node->tasks->blocks)
         return;
     node_regroup(graph, node);
-    if (!graph->streams[node->streams[0]].description.layout->open)
+    if (!node_layout(graph, node, 0)->open)
         layout_close(node->tasks);
-}
-
-static weir_status check_lengths(const weir_graph *graph, const struct node *node)
-{
-    const weir_layout *tasks = node->tasks;
-    for (int input = 0; input < node->input_count; input++) {
-        const weir_layout *layout = graph->streams[node->streams[input]].description.layout;
-        const weir_port *port = node_port(node, input);
-        bool by_index = port->access == WEIR_BLOCK;
-        int64_t excess = by_index ? layout->blocks - tasks->blocks : layout->rows - tasks->rows;
-        if ((by_index || access_follows_rows(port->access)) && !node_regroups(node, input) &&
-            ((excess > 0 && !tasks->open) || (excess < 0 && !layout->open)))
-            return weir_fail(WEIR_BAD_INPUT,
-                             "%s: its inputs differ in length: port '%s' has %s %s than "
-                             "%" PRId64,
-                             node_title(node).text, port->name, excess > 0 ? "more" : "fewer",
-                             by_index ? "blocks" : "rows", by_index ? tasks->blocks : tasks->rows);
-    }
-    return WEIR_OK;
 }
 
 weir_status course_check_lengths(const struct course *course)
 {
-    weir_status status = WEIR_OK;
-    for (int n = 0; n < course->graph->node_count && course->is_open && status == WEIR_OK; n++)
-        status = check_lengths(course->graph, &course->graph->nodes[n]);
-    return status;
+    const weir_graph *graph = course->graph;
+    for (int n = 0; n < graph->node_count && course->is_open; n++)
+        if (node_check_lengths(graph, &graph->nodes[n]) != WEIR_OK)
+            return weir_fail(WEIR_BAD_INPUT, "%s: its inputs differ in length: %s",
+                             node_title(&graph->nodes[n]).text, weir_error_message());
+    return WEIR_OK;
 }
 
 void course_extend(struct course *course)

@@ -45,20 +45,28 @@ static int find_shared_operand(const weir_graph *graph, const struct stage *stag
     return -1;
 }
 
+/* The most that a connection takes, unless its rows follow from a route. */
+static int64_t most_bytes(const weir_graph *graph, const struct node *node, int connection)
+{
+    const weir_layout *layout = node_layout(graph, node, connection);
+    weir_access access = node_port(node, connection)->access;
+    int64_t rows = access_follows_rows(access) ? node->tasks->most_rows : layout->most_rows;
+    if (access == WEIR_HALO)
+        rows = weir_min(rows + 2 * node->halo, layout->open ? INT32_MAX : layout->rows);
+    if (access == WEIR_BROADCAST || access == WEIR_REDUCE)
+        rows = layout->rows * (access == WEIR_REDUCE ? 2 : 1);
+    return pool_size(rows * graph->streams[node->streams[connection]].row_bytes);
+}
+
 /* The most that a node which can fuse adds to the stage's working set, on either device. */
 static int64_t added_bytes(const weir_graph *graph, const struct stage *stage,
                            const struct node *node)
 {
     int64_t bytes = weir_max(node->scratch_bytes, node->gpu_scratch_bytes);
     for (int c = 0; c < node_connections(node); c++) {
-        const struct graph_stream *stream = &graph->streams[node->streams[c]];
-        weir_access access = node_port(node, c)->access;
-        if (find_shared_operand(graph, stage, node->streams[c], access) >= 0)
+        if (find_shared_operand(graph, stage, node->streams[c], node_port(node, c)->access) >= 0)
             continue;
-        int64_t rows = node->tasks->most_rows + (access == WEIR_HALO ? 2 * node->halo : 0);
-        if (access == WEIR_BROADCAST || access == WEIR_REDUCE)
-            rows = stream->description.layout->rows * (access == WEIR_REDUCE ? 2 : 1);
-        bytes += pool_size(rows * stream->row_bytes);
+        bytes += most_bytes(graph, node, c);
     }
     return bytes;
 }
@@ -145,6 +153,16 @@ static int64_t fused_bytes(const struct stage *stage, const weir_graph *graph, i
 int64_t stage_device_bytes(const struct stage *stage, const weir_graph *graph, int64_t rows)
 {
     return stage->scratch_bytes[TIER_DEVICE] + fused_bytes(stage, graph, rows);
+}
+
+int64_t stage_most_bytes(const struct stage *stage, const weir_graph *graph)
+{
+    int64_t bytes = pool_size(stage->lane_bytes + stage->partial_bytes) + stage->emit_bytes;
+    for (const struct operand *operand = stage->operands;
+         operand < stage->operands + stage->operand_count; operand++)
+        if (!operand->fused && !access_emits(operand->access))
+            bytes += most_bytes(graph, &graph->nodes[operand->node], operand->connection);
+    return bytes;
 }
 
 static void finish_stage(const weir_graph *graph, struct stage *stage, int64_t cache_bytes)

@@ -30,11 +30,6 @@ struct band *feeding_band(const struct course *course, int node, int connection)
                : NULL;
 }
 
-static weir_layout *layout_at(const weir_graph *graph, const struct node *node, int connection)
-{
-    return graph->streams[node->streams[connection]].description.layout;
-}
-
 bool band_is_blocked(const struct course *course, const struct band *band)
 {
     const weir_graph *graph = course->graph;
@@ -43,7 +38,7 @@ bool band_is_blocked(const struct course *course, const struct band *band)
         for (int c = 0; c < node->input_count; c++) {
             const struct band *feeder = feeding_band(course, n, c);
             if (feeder && reads_whole(graph, node, c) &&
-                (!feeder->closed || layout_at(graph, node, c)->open))
+                (!feeder->closed || node_layout(graph, node, c)->open))
                 return true;
         }
     }
@@ -59,7 +54,7 @@ static int64_t block_of_row(const weir_layout *layout, int64_t row)
 static struct interval reach(const weir_graph *graph, const struct node *node, int connection,
                              struct interval tasks)
 {
-    const weir_layout *layout = layout_at(graph, node, connection);
+    const weir_layout *layout = node_layout(graph, node, connection);
     weir_access access = node_port(node, connection)->access;
     if (access == WEIR_BLOCK)
         return tasks;
@@ -85,7 +80,7 @@ static bool is_planned(const struct band *band, struct interval tasks)
 /* A block that needs a merge, or that no task adds to, is finished only when its band closes. */
 static int64_t *find_makers(const weir_graph *graph, const struct node *node, int connection)
 {
-    const weir_layout *layout = layout_at(graph, node, connection);
+    const weir_layout *layout = node_layout(graph, node, connection);
     int64_t *makers = weir_allocate(layout->blocks, sizeof *makers);
     struct region_list regions = {0};
     for (int64_t task = 0; task < node->tasks->blocks; task++) {
@@ -267,12 +262,18 @@ int64_t course_bytes(const struct course *course)
     for (const struct graph_stream *stream = graph->streams;
          stream < graph->streams + graph->stream_count; stream++) {
         const weir_stream *handle = stream->handle;
-        if (handle->array && (stream->producer >= 0 || stream->is_span))
+        if (handle->array && (stream->producer >= 0 || !course->fits))
             bytes += (size_t)handle->array->blocks.count * block_bytes;
-        bytes += (size_t)handle->directory.count * sizeof(struct group);
+        /* With the spare room of a list that grows, and the copies that a harvest makes. */
+        bytes += (size_t)handle->directory.count * sizeof(struct group) *
+                 (stream->description.layout->open ? 4 : 1);
         if (stream->port && access_emits(stream->port->access))
             bytes += (size_t)stream->description.layout->capacity * 2 * sizeof(int64_t);
     }
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (routing_regroups(node->routing))
+            bytes += (size_t)node->regrouping.region_count * sizeof(weir_region) +
+                     (size_t)(node->tasks->capacity + node->copies) * 2 * sizeof(struct regrouped_task);
     return (int64_t)bytes;
 }
 
@@ -305,10 +306,10 @@ static void mark_needed_blocks(const struct course *course)
         keep_from(node->tasks, band_frontier(band_of(course, n)));
         keep_from(node->follows, node->tasks->blocks);
         for (int c = 0; c < node->input_count; c++)
-            keep_from(layout_at(graph, node, c), reader_frontier(course, (struct reader){n, c}));
+            keep_from(node_layout(graph, node, c), reader_frontier(course, (struct reader){n, c}));
         for (int c = node->input_count; c < node_connections(node); c++)
             if (is_held(graph, node->streams[c]))
-                keep_from(layout_at(graph, node, c), 0);
+                keep_from(node_layout(graph, node, c), 0);
     }
 }
 

@@ -140,6 +140,9 @@ void plan_stages(struct plan *plan, const weir_graph *graph, struct plan_limits 
 /* The scratch of a task that runs on the device, where fused streams are whole blocks. */
 int64_t stage_device_bytes(const struct stage *stage, const weir_graph *graph, int64_t rows);
 
+/* About the most that any task of the stage can need, as far as its blocks are known beforehand. */
+int64_t stage_most_bytes(const struct stage *stage, const weir_graph *graph);
+
 struct course;
 
 /* Collective; all ranks must be known to be coming. Replaces the plan's steps by those of the

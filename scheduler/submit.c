@@ -37,36 +37,51 @@ static uint64_t plan_hash(const weir_graph *graph, int64_t room)
     return hash;
 }
 
+/* How many more blocks will come is not known, so no size can be promised. */
+static weir_status refuse_records(const struct unit *unit)
+{
+    return weir_fail(WEIR_BAD_INPUT,
+                     "a budget of %s cannot keep track of so many small blocks; emit more rows in "
+                     "each call, use fewer partitions or a larger --block, or raise --memory",
+                     weir_size(unit->session->resources.memory).text);
+}
+
 static weir_status charge_records(struct unit *unit)
 {
     int64_t bytes = unit->plan->bytes + (unit->course ? course_bytes(unit->course) : 0);
     int64_t more = weir_max(bytes - PLAN_CACHE_BYTES, 0) - unit->charged;
     weir_status status = WEIR_OK;
     if (more > 0)
-        status = weir_budget_charge(unit->session, more, "the records of so many small blocks");
+        status = weir_budget_charge(unit->session, more, "the plan");
     else if (more < 0)
         weir_budget_refund(unit->session, -more);
     unit->charged += status == WEIR_OK ? more : 0;
-    return status;
+    return status == WEIR_BAD_INPUT ? refuse_records(unit) : status;
 }
 
 static weir_status check_room(const struct unit *unit)
 {
     const struct plan *plan = unit->plan;
-    if (plan->least_room <= weir_budget_usable(unit->session))
+    int64_t needed = plan->least_room;
+    if (needed <= weir_budget_usable(unit->session))
         return WEIR_OK;
+    if (needed <= weir_budget_usable(unit->session) + unit->charged)
+        return refuse_records(unit);
+    for (int s = 0; unit->course && !unit->course->fits && s < plan->stage_count; s++)
+        needed = weir_max(needed, stage_most_bytes(&plan->stages[s], unit->graph));
+
+    /* Blocks that were derived from the budget will grow with it. */
     const struct node *node = &unit->graph->nodes[plan->stages[plan->hungriest_stage].first_node];
+    bool asked_for_blocks = unit->session->resources.block_bytes > 0;
+    if (!asked_for_blocks && (node->tasks->rule == HOMES_CYCLE || node->tasks->capacity > 0))
+        needed *= 2;
     char *what = weir_format(
         "%s of '%s'", node->routing == WEIR_BY_PARTITION ? "a partition" : "a task", node->name);
-    /* Blocks that were derived from the budget will grow with it. */
-    bool asked_for_blocks = unit->session->resources.block_bytes > 0;
-    bool derived = !asked_for_blocks && node->tasks->rule == HOMES_CYCLE;
-    weir_status status =
-        weir_budget_require(unit->session, plan->least_room * (derived ? 2 : 1), what);
+    weir_status status = weir_budget_require(unit->session, needed, what);
     free(what);
-    if (asked_for_blocks || (unit->course && unit->course->is_open))
-        return weir_fail(status, "%s, and so may a smaller --block", weir_error_message());
-    return status;
+    return asked_for_blocks
+               ? weir_fail(status, "%s, and so may a smaller --block", weir_error_message())
+               : status;
 }
 
 static void harvest(const struct unit *unit, const struct run *run, double seconds)

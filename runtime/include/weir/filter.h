@@ -174,6 +174,7 @@ typedef struct weir_filter {
 int weir_filter_input_count(const weir_filter *filter);
 int weir_filter_output_count(const weir_filter *filter);
 int weir_filter_param_count(const weir_filter *filter);
+bool weir_filter_has_state(const weir_filter *filter);
 
 /* The filter's parameter struct, holding the defaults. Release it with free(). */
 void *weir_filter_default_params(const weir_filter *filter);

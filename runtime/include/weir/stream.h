@@ -28,6 +28,9 @@ typedef enum weir_type {
     WEIR_TYPES /* their number */
 } weir_type;
 
+/* The `choices` of a parameter that is a weir_type. */
+#define WEIR_TYPE_CHOICES "|u8|u16|i16|i32|i64|f32|f64|i8|u32|u64"
+
 int64_t weir_type_bytes(weir_type type);
 const char *weir_type_name(weir_type type);
 

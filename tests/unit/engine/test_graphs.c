@@ -5,6 +5,7 @@
 #include "tests/unit/engine/program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     DEFAULT_SEEDS = 100,
@@ -33,6 +34,8 @@ static int64_t attempt(uint64_t seed, weir_options options)
     if (weir_session_close(session, status) == WEIR_OK)
         return 0;
     int64_t enough = suggested_budget(weir_error_message());
+    if (strstr(weir_error_message(), ", or raise --memory")) /* for what it cannot foresee */
+        enough = 2 * options.memory;
     ck_assert_msg(enough > options.memory, "seed %d: %s", (int)seed, weir_error_message());
     return enough;
 }

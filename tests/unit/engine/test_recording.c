@@ -251,7 +251,7 @@ START_TEST(a_row_too_many_at_the_very_end_is_refused)
         weir_stream_release(inputs[s]);
         weir_stream_release(outputs[s]);
     }
-    assert_refused(weir_graph_run(graph), "port 'y' has more rows than 2");
+    assert_refused(weir_graph_run(graph), "port 'y' has 3 rows, not 2");
 }
 END_TEST
 
