@@ -181,14 +181,20 @@ static weir_status swap_state(struct job *job, struct block *state, int64_t byte
     const struct tier_budget *host = &job->run->data->tiers[TIER_HOST];
     release_old_state(job);
     int64_t size = pool_size(bytes);
-    int64_t lacking = weir_max(size - job->state_allowance, 0);
+    if (size > job->state_allowance) {
+        /* Tasks that waited with their allowances could keep each other out. */
+        data_use(job->run->data, TIER_HOST, -job->state_allowance);
+        job->extra_bytes -= job->state_allowance;
+        job->state_allowance = 0;
+    }
+    int64_t lacking = size > job->state_allowance ? size : 0;
     while (lacking > 0 && held_bytes(job->run->data) + lacking > host->limit)
         if (!workers_wait_for_others(job->run->scheduler->workers, job->run))
-            return weir_fail(WEIR_BAD_INPUT,
-                             "a budget of %s has no room for a state that has grown to %s; use more "
-                             "partitions, or raise --memory",
-                             weir_size(job->run->data->session->resources.memory).text,
-                             weir_size(bytes).text);
+            return weir_fail(
+                WEIR_BAD_INPUT,
+                "a budget of %s has no room for a state that has grown to %s; use more "
+                "partitions, or raise --memory",
+                weir_size(job->run->data->session->resources.memory).text, weir_size(bytes).text);
     void *buffer = NULL;
     weir_status status = lacking > 0 ? reserve_more(job, lacking) : WEIR_OK;
     if (status == WEIR_OK)

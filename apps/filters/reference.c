@@ -65,9 +65,7 @@ json_t *app_reference_create(const weir_filter *filter, const char *origin)
     app_result_flag(reference, "composite", filter->build != NULL);
     app_result_flag(reference, "cuda", filter->cuda != NULL);
     app_result_flag(reference, "divisible", filter->divisible);
-    app_result_flag(reference, "stateful",
-                    filter->ordered || filter->state_size || filter->state_grows || filter->start ||
-                        filter->finish);
+    app_result_flag(reference, "stateful", weir_filter_has_state(filter));
     add_text(reference, "routing", weir_param_format(&routing, filter));
     json_object_set_new(reference, "inputs",
                         describe_ports(filter, filter->inputs, weir_filter_input_count(filter)));

@@ -1,6 +1,5 @@
 /* The "range" and "random" sources. A sample is a function of its position, so the blocks and the
  * ranks do not matter. */
-#include "filters/type_choices.h"
 
 #include <weir/basic.h>
 #include <weir/cast.h>
@@ -89,7 +88,8 @@ const weir_filter weir_range_filter = {
             WEIR_REQUIRED(weir_range_params, rows, "how many", .least = 0, .most = INFINITY),
             WEIR_PARAM(weir_range_params, cols, 1, "in each row", .least = 1, .most = INFINITY),
             WEIR_PARAM(weir_range_params, start, 0, "the first number"),
-            WEIR_PARAM(weir_range_params, type, WEIR_ANY, "auto is i64", .choices = TYPE_CHOICES),
+            WEIR_PARAM(weir_range_params, type, WEIR_ANY, "auto is i64",
+                       .choices = "auto" WEIR_TYPE_CHOICES),
         },
     .build = range_build,
     .only_records = true,
@@ -145,7 +145,8 @@ const weir_filter weir_random_filter = {
             WEIR_REQUIRED(weir_random_params, rows, "how many", .least = 0, .most = INFINITY),
             WEIR_PARAM(weir_random_params, cols, 1, "in each row", .least = 1, .most = INFINITY),
             WEIR_PARAM(weir_random_params, seed, 0, "the same seed gives the same samples"),
-            WEIR_PARAM(weir_random_params, type, WEIR_ANY, "auto is f64", .choices = TYPE_CHOICES),
+            WEIR_PARAM(weir_random_params, type, WEIR_ANY, "auto is f64",
+                       .choices = "auto" WEIR_TYPE_CHOICES),
         },
     .divisible = true,
     .describe = random_describe,

@@ -1,7 +1,6 @@
 /* The "read" filter. Samples that lie end to end in C order become an array with no task at all.
  * Any others are collected by tasks. A last step converts those in a foreign encoding. */
 #include "filters/io/array/open.h"
-#include "filters/type_choices.h"
 
 #include <weir/engine.h>
 #include <weir/sample_kernels.h>
@@ -187,7 +186,7 @@ const weir_filter weir_read_filter = {
             WEIR_PARAM(weir_read_params, row_axes, 1, "the leading axes that fold into the rows",
                        .least = 0, .most = WEIR_MAX_FILE_AXES),
             WEIR_PARAM(weir_read_params, type, WEIR_ANY, "of the samples of a raw file",
-                       .choices = TYPE_CHOICES),
+                       .choices = "auto" WEIR_TYPE_CHOICES),
             WEIR_PARAM(weir_read_params, shape, NULL,
                        "of a raw file: 1000x3, or -1x3 for all its rows; by default one column"),
             WEIR_PARAM(weir_read_params, offset, 0, "the bytes before a raw file's samples"),
