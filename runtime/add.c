@@ -2,6 +2,7 @@
  * first, and lets a composite build. */
 #include "runtime/graph.h"
 #include "runtime/session.h"
+#include "runtime/suspect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -75,6 +76,14 @@ static weir_status check_ranks(const weir_graph *graph, const weir_placement *pl
     return WEIR_OK;
 }
 
+static bool gives_labels(const weir_filter *filter)
+{
+    for (int output = 0; output < weir_filter_output_count(filter); output++)
+        if (filter->outputs[output].access == WEIR_LABELLED)
+            return true;
+    return false;
+}
+
 /* Checks the placement that the caller gave, and fills in what it leaves open. */
 static weir_status settle_placement(weir_graph *graph, struct call *call)
 {
@@ -82,6 +91,8 @@ static weir_status settle_placement(weir_graph *graph, struct call *call)
     weir_placement *placement = &call->placement;
     if (filter->build && (placement->routing || placement->partitions || placement->copies))
         return weir_fail(WEIR_BAD_INPUT, "it is a composite, which routes its own streams");
+    if (placement->partitions && !gives_labels(filter))
+        return weir_fail(WEIR_BAD_INPUT, "partitions are set on the step that gives the labels");
     if (placement->routing && routing_regroups(filter->routing) &&
         (placement->routing != WEIR_BY_PARTITION && placement->routing != filter->routing))
         return weir_fail(WEIR_BAD_INPUT, "it needs all the rows of a label, so its routing stays");
@@ -197,7 +208,10 @@ static weir_status build_composite(weir_graph *graph, struct call *call)
     const weir_placement *outer = graph->composite;
     weir_build build = {graph, graph->session, call->params, call->inputs, call->input_count};
     graph->composite = &call->placement;
+    suspect = (struct suspect){call->filter, call->placement.name, "in build", -1,
+                               graph->session->resources.rank};
     weir_status status = call->filter->build(&build);
+    suspect.filter = NULL;
     graph->composite = outer;
     for (int output = 0; output < weir_filter_output_count(call->filter); output++) {
         call->outputs[output] = build.outputs[output];
@@ -259,7 +273,9 @@ void weir_graph_add_placed(weir_graph *graph, const weir_filter *filter, const v
     for (int input = 0; input < input_count; input++)
         call.inputs[input] = weir_stream_retain(inputs[input]);
 
+    struct suspect caller = suspect;
     weir_status status = graph->status == WEIR_OK ? add_call(graph, &call, params) : graph->status;
+    suspect = caller;
     if (status != WEIR_OK && graph->status == WEIR_OK)
         weir_graph_note(graph, weir_fail(status, "%s: %s", filter_title(filter, name).text,
                                          weir_error_message()));

@@ -1,5 +1,6 @@
 /* Works out a node's tasks and outputs, and refuses one that the engine could not run rightly. */
 #include "runtime/graph.h"
+#include "runtime/session.h"
 #include "runtime/suspect.h"
 
 #include <inttypes.h>
@@ -77,8 +78,8 @@ static bool homes_agree(const weir_graph *graph, const struct node *node)
     for (int input = 0; input < node->input_count; input++) {
         const weir_layout *layout = node_layout(graph, node, input);
         weir_access access = node_port(node, input)->access;
-        bool by_index = access == WEIR_BLOCK ||
-                        (access_follows_rows(access) && layout_same_cut(layout, tasks));
+        bool by_index =
+            access == WEIR_BLOCK || (access_follows_rows(access) && layout_same_cut(layout, tasks));
         if (by_index && !layout->open && !graph->streams[node->streams[input]].is_span &&
             !layout_same_homes(layout, tasks))
             return false;
@@ -161,7 +162,8 @@ static weir_status choose_tasks(const weir_graph *graph, struct node *node, cons
 
 static weir_status choose_copies(struct node *node, const weir_setup *setup, int threads)
 {
-    node->has_state = weir_filter_has_state(node->filter) || setup->state_bytes > 0 || node->is_source;
+    node->has_state =
+        weir_filter_has_state(node->filter) || setup->state_bytes > 0 || node->is_source;
     if (setup->partitions < 1 || setup->partitions > WEIR_MAX_PARTITIONS || setup->copies < 0 ||
         setup->copies > WEIR_MAX_PARTITIONS)
         return weir_fail(WEIR_BAD_INPUT, "partitions and copies go from 1 to %d",
@@ -213,7 +215,7 @@ static weir_layout *block_layout(const struct node *node, const weir_description
         return layout_same_homes(asked->layout, tasks) ? weir_layout_retain(asked->layout)
                                                        : layout_combine(asked->layout, tasks);
     if (asked->rows < 0)
-        return NULL;
+        return weir_layout_retain(node->tasks);
     weir_layout *cut = layout_cycle(tasks->blocks, asked->rows, &any_rank, 1);
     weir_layout *layout = layout_combine(cut, tasks);
     weir_layout_release(cut);
@@ -221,12 +223,12 @@ static weir_layout *block_layout(const struct node *node, const weir_description
 }
 
 static weir_layout *emitted_layout(const weir_graph *graph, const struct node *node,
-                                   weir_description asked)
+                                   const weir_port *port, weir_description asked)
 {
     int64_t rows = asked.rows;
     asked.rows = WEIR_UNKNOWN;
     if (rows <= 0)
-        rows = weir_session_block_rows(graph->session, asked);
+        rows = stream_block_rows(graph->session, asked, port->access != WEIR_LABELLED);
     /* A copy that got no task still finishes, on its own rank. */
     if (node->has_state)
         return node_open_layout(node, weir_min(rows, INT32_MAX));
@@ -246,7 +248,7 @@ static weir_layout *output_layout(const weir_graph *graph, const struct node *no
     if (port->access == WEIR_BLOCK)
         return block_layout(node, asked);
     if (access_emits(port->access))
-        return emitted_layout(graph, node, *asked);
+        return emitted_layout(graph, node, port, *asked);
     return asked->layout && !asked->layout->open ? weir_layout_retain(asked->layout) : NULL;
 }
 
@@ -264,7 +266,7 @@ static weir_status check_output(const weir_graph *graph, const struct node *node
     if (port->access == WEIR_BLOCK && (node->tasks->open || node->routing == WEIR_BY_DEMAND))
         return refuse(port, "is a BLOCK output, so its tasks cannot be routed by demand");
     if (!output->layout && port->access == WEIR_BLOCK)
-        return refuse(port, "needs rows, or a layout with one block for each task, from describe");
+        return refuse(port, "must have one block for each task");
     if (!output->layout || output->type == WEIR_ANY || output->type >= WEIR_TYPES ||
         output->cols < 1)
         return refuse(port, "needs a type, columns and rows or a layout from describe");
@@ -326,9 +328,16 @@ weir_status filter_describe(const weir_filter *filter, weir_stream *const *input
 
 static weir_status ask_filter(struct node *node, const struct call *call, weir_setup *asked)
 {
-    for (int input = 0; input < node->input_count; input++)
+    bool takes_halo = false;
+    for (int input = 0; input < node->input_count; input++) {
         asked->halo = weir_max(asked->halo, node_port(node, input)->halo);
+        takes_halo |= node_port(node, input)->access == WEIR_HALO;
+    }
     weir_status status = filter_describe(node->filter, call->inputs, asked);
+    if (status == WEIR_OK && asked->halo > 0 && !takes_halo)
+        status = weir_fail(WEIR_BAD_INPUT, "describe sets a halo, but no input is WEIR_HALO");
+    if (takes_halo && asked->halo == 0 && !node->filter->describe)
+        status = weir_fail(WEIR_BAD_INPUT, "its WEIR_HALO input needs a `.halo` of some rows");
     node->halo = weir_clamp(asked->halo, 0, INT64_MAX / 4);
     node->grain = weir_max(asked->grain, 1);
     node->scratch_bytes = weir_max(asked->scratch_bytes, 0);

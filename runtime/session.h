@@ -15,4 +15,7 @@ struct weir_session {
     weir_status (*require_gpu)(weir_session *session);
 };
 
+/* weir_session_block_rows, which assumes that the readers may widen the samples. */
+int64_t stream_block_rows(const weir_session *session, weir_description description, bool widens);
+
 #endif

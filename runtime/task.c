@@ -20,14 +20,24 @@ int weir_task_input_count(const weir_task *task)
     return task->input_count;
 }
 
+/* The task is the scheduler's, and not really constant. */
+static weir_view missing_view(const weir_task *task, const char *kind, int number)
+{
+    task_note((weir_task *)task,
+              weir_fail(WEIR_FAILED, "there is no %s %d; they count from 0", kind, number));
+    return (weir_view){0};
+}
+
 weir_view weir_task_input(const weir_task *task, int input)
 {
-    return task->inputs[input];
+    bool exists = input >= 0 && input < task->input_count;
+    return exists ? task->inputs[input] : missing_view(task, "input", input);
 }
 
 weir_view weir_task_output(const weir_task *task, int output)
 {
-    return task->outputs[output];
+    bool exists = output >= 0 && output < task->output_count;
+    return exists ? task->outputs[output] : missing_view(task, "output", output);
 }
 
 weir_region weir_task_rows(const weir_task *task)

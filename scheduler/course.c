@@ -335,6 +335,8 @@ weir_status course_next_round(struct course *course)
 {
     weir_status status = WEIR_OK;
     course->done = course->planned;
+    if (course->is_open && course->done == course->total)
+        course->total = WEIR_UNKNOWN; /* only tasks of unknown number are left */
     course->leg_count = 0;
     /* Back-pressure is a preference: when nothing else can run, streams spill. */
     for (int attempt = 0; attempt < 2 && course->leg_count == 0 && status == WEIR_OK; attempt++) {

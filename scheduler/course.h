@@ -16,7 +16,7 @@ struct lane {
 
 /* What one rank did for a band in a round. */
 struct effort {
-    int64_t tasks, microseconds, emitted_bytes, state_bytes, ended_copies;
+    int64_t tasks, microseconds, emitted_bytes, emitted_groups, state_bytes, ended_copies;
 };
 
 struct band {

@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    EFFORT_WORDS = sizeof(struct effort) / sizeof(int64_t),
-    GROUP_BYTES = 128, /* about what its records take, on the way to its reader */
+    EFFORT_WORDS = sizeof(struct effort) / sizeof(int64_t)
 };
 
 struct words {
@@ -39,9 +38,9 @@ static void put_efforts(const struct course *course, const struct effort *effort
     struct effort *own = weir_duplicate(efforts, course->band_count, sizeof *own);
     for (int64_t e = course->waiting_count; e < course->emitted_count; e++) {
         const struct graph_stream *stream = &course->graph->streams[course->emitted[e].stream];
-        own[course->band_of[stream->producer]].emitted_bytes +=
-            pool_size(course->emitted[e].rows * stream->row_bytes) +
-            course->emitted[e].group_count * GROUP_BYTES;
+        struct effort *effort = &own[course->band_of[stream->producer]];
+        effort->emitted_bytes += pool_size(course->emitted[e].rows * stream->row_bytes);
+        effort->emitted_groups += course->emitted[e].group_count;
     }
     for (int b = 0; b < course->band_count; b++) {
         int first = course->bands[b].first_node;

@@ -14,6 +14,7 @@ enum {
     GROWTH = 4,
     MOST_PACE = 2048, /* the records of a longer round would not stay in cache */
     ROOM_SHARE = 4,
+    GROUP_BYTES = 256, /* about what its records take, on the way to its reader */
     ENOUGH_BYTES_PER_WORKER = 32 << 20,
     MOST_BACKLOG_BLOCKS = 2 * MOST_PACE,
 };
@@ -37,6 +38,12 @@ static int64_t round_bytes(const struct course *course)
     if (states_spill(course))
         return 2 * course->state_bytes;
     return weir_min(course->limits.room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
+}
+
+/* How many pieces of partitions a round may emit. */
+static double round_groups(const struct course *course)
+{
+    return (double)weir_max(course->limits.room / ROOM_SHARE, PLAN_CACHE_BYTES / 4) / GROUP_BYTES;
 }
 
 static bool reads_as_it_comes(const struct course *course, struct reader reader)
@@ -138,13 +145,15 @@ static void learn_costs(const struct course *course, struct band *band,
     }
 }
 
-static int64_t next_pace(const struct course *course, const struct band *band,
-                         int64_t emitted_bytes, double seconds)
+static int64_t next_pace(const struct course *course, const struct band *band, struct effort most,
+                         double seconds)
 {
     double taken = (double)band->taken / (double)layout_spread(band->tasks);
     double pace = fmin(fmax((double)band->pace, GROWTH * taken), MOST_PACE);
-    if (emitted_bytes > 0 && any_emitted(course, band, has_reader))
-        pace = fmin(pace, taken * (double)round_bytes(course) / (double)emitted_bytes);
+    if (most.emitted_bytes > 0 && any_emitted(course, band, has_reader)) {
+        pace = fmin(pace, taken * (double)round_bytes(course) / (double)most.emitted_bytes);
+        pace = fmin(pace, taken * round_groups(course) / (double)(most.emitted_groups + 1));
+    }
     bool sets_the_time = band->costs || band->expected != WEIR_UNKNOWN ||
                          course->graph->nodes[band->first_node].is_source;
     if (sets_the_time && seconds > 0 && !states_spill(course))
@@ -164,13 +173,15 @@ void pressure_learn(struct course *course, const struct effort *const *efforts, 
     }
     for (int b = 0; b < course->band_count; b++) {
         struct band *band = &course->bands[b];
-        int64_t emitted_bytes = 0;
-        for (int rank = 0; rank < ranks; rank++)
-            emitted_bytes = weir_max(emitted_bytes, efforts[rank][b].emitted_bytes);
+        struct effort most = {0};
+        for (int rank = 0; rank < ranks; rank++) {
+            most.emitted_bytes = weir_max(most.emitted_bytes, efforts[rank][b].emitted_bytes);
+            most.emitted_groups += efforts[rank][b].emitted_groups; /* every rank lists them all */
+        }
         if (band->costs)
             learn_costs(course, band, efforts);
         if (band->pace > 0 && band->taken > 0)
-            band->pace = next_pace(course, band, emitted_bytes, seconds);
+            band->pace = next_pace(course, band, most, seconds);
         band->stalled = any_emitted(course, band, has_backlog);
     }
 }

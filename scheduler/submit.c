@@ -1,6 +1,7 @@
 /* A unit of work from start to end: finds the plan or makes it round by round, checks it against
  * the budget, runs it, and agrees on the outcome. */
 #include "dataservice/array.h"
+#include "runtime/suspect.h"
 #include "scheduler/course.h"
 #include "scheduler/observe.h"
 #include "scheduler/workers.h"
@@ -180,8 +181,11 @@ weir_status weir_graph_run(weir_graph *graph)
     if (status == WEIR_OK && graph->rehearses)
         return weir_fail(WEIR_BAD_INPUT, "a rehearsal cannot run");
     observe_run(session->scheduler, OBSERVED_PLANNING);
+    struct suspect caller = suspect;
+    suspect.filter = NULL;
     if (status == WEIR_OK && graph->node_count > 0)
         status = run_unit(graph);
+    suspect = caller;
     observe_run(session->scheduler, OBSERVED_OVER);
     status = graph_clear(graph, status == WEIR_OK ? WEIR_OK : weir_agree(session, status));
     return status == WEIR_OK ? WEIR_OK : weir_agree(session, status);

@@ -81,8 +81,9 @@ typedef struct weir_setup {
     int64_t task_count;
 
     /* Preset to the port's type and columns, or else the first input's. ACCUMULATE needs a
-     * `layout`. REDUCE has one row, or `rows`. BLOCK needs a `layout` with the tasks' homes, or the
-     * `rows` of every block. EMIT and LABELLED may set the `rows` that a block takes at most. */
+     * `layout`. REDUCE has one row, or `rows`. BLOCK is cut as the tasks are, or by `layout`, or
+     * has `rows` in every block. EMIT and LABELLED may set the `rows` that a block takes at most.
+     */
     weir_description outputs[WEIR_MAX_PORTS];
 
     int64_t halo;
