@@ -1,7 +1,7 @@
 /* Shows progress on standard error, and starts the trace and the report. */
 #include "apps/watch.h"
 
-#include "apps/path.h"
+#include <weir/file.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -90,33 +90,22 @@ app_progress_printer *app_progress_choose(int style)
     return style == STYLE_BAR ? print_bar : style == STYLE_LINES ? print_wanted_line : NULL;
 }
 
-/* Either may be yet to be written. */
-static bool is_same_place(const char *one, const char *other)
+/* A command may fail before it opens its files, and plugins are opened by the loader. The paths of
+ * the trace and the report point into their own words. */
+static weir_status declare_words(const app_common *common, char *const *words)
 {
-    const char *one_name = basename(one);
-    const char *other_name = basename(other);
-    char *one_folder = weir_format("%.*s.", (int)(one_name - one), one);
-    char *other_folder = weir_format("%.*s.", (int)(other_name - other), other);
-    bool same = strcmp(one_name, other_name) == 0 && app_path_same_file(one_folder, other_folder);
-    free(one_folder);
-    free(other_folder);
-    return same || app_path_same_file(one, other);
-}
-
-/* `path` points into its own word. */
-static weir_status check_unused(const char *option, const char *path, char *const *words)
-{
-    for (; path && *path && *words; words++) {
+    weir_status status = WEIR_OK;
+    for (; *words && !status; words++) {
         const char *equals = strchr(*words, '=');
         const char *value = equals ? equals + 1 : *words;
-        if (*words != path && value != path &&
-            (is_same_place(path, *words) || is_same_place(path, value)))
-            return weir_fail(WEIR_BAD_INPUT,
-                             "%s: the command also uses this file, so %s may not replace it; "
-                             "choose another name",
-                             path, option);
+        if (*words == common->trace || value == common->trace || *words == common->report ||
+            value == common->report)
+            continue;
+        status = weir_file_declare(*words);
+        if (!status && equals)
+            status = weir_file_declare(value);
     }
-    return WEIR_OK;
+    return status;
 }
 
 static char *join_words(char *const *words)
@@ -135,15 +124,9 @@ static char *join_words(char *const *words)
 weir_status app_watch_start(weir_session *session, const app_common *common, char *const *words,
                             weir_watch **watch)
 {
-    *watch = NULL;
-    weir_status status = check_unused("--trace", common->trace, words);
-    if (!status)
-        status = check_unused("--report", common->report, words);
-    if (status)
-        return status;
     char *title = join_words(words);
-    status = weir_watch_start(session, &(weir_watch_options){common->trace, common->report, title},
-                              watch);
+    weir_status status = weir_watch_start(
+        session, &(weir_watch_options){common->trace, common->report, title}, watch);
     free(title);
-    return status;
+    return *watch ? weir_agree(session, declare_words(common, words)) : status;
 }

@@ -44,6 +44,9 @@ weir_file *file_adopt(weir_session *session, int descriptor, char *path, weir_fi
 static weir_status open_here(weir_session *session, const char *path, weir_file_use use,
                              weir_file **file)
 {
+    weir_status status = weir_file_declare(path);
+    if (status != WEIR_OK)
+        return status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not block */
     if (descriptor < 0)
         return weir_fail(WEIR_BAD_INPUT, "%s: %s%s", path, strerror(errno),

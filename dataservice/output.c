@@ -70,6 +70,41 @@ static char *resolve_new(const char *path)
     return target;
 }
 
+/* Neither need exist yet. */
+static bool would_replace(const weir_output *output, const char *path)
+{
+    struct stat used;
+    struct stat old;
+    if (stat(path, &used) == 0)
+        return stat(output->target, &old) == 0 && used.st_dev == old.st_dev &&
+               used.st_ino == old.st_ino;
+    char *target = resolve_new(path);
+    bool same = target && strcmp(target, output->target) == 0;
+    free(target);
+    return same;
+}
+
+void weir_output_set_apart(weir_output *output, const char *role)
+{
+    output->role = role;
+}
+
+weir_status weir_file_declare(const char *path)
+{
+    weir_output *clash = unfinished;
+    while (clash && !(clash->role && clash->owns_temporary && would_replace(clash, path)))
+        clash = clash->next;
+    if (!clash)
+        return WEIR_OK;
+    /* The job ends here, before it has declared the files that the others might replace. */
+    for (weir_output *output = unfinished; output; output = output->next)
+        output->is_withdrawn = output->role != NULL;
+    return weir_fail(WEIR_BAD_INPUT,
+                     "%s: the job also uses this file, so %s may not replace it; choose another "
+                     "name",
+                     clash->path, clash->role);
+}
+
 static void list_unfinished(weir_output *output)
 {
     output->next = unfinished;
@@ -78,6 +113,9 @@ static void list_unfinished(weir_output *output)
 
 static weir_status create_temporary(weir_output *output)
 {
+    weir_status status = weir_file_declare(output->path);
+    if (status != WEIR_OK)
+        return status;
     struct stat old;
     bool replaces = stat(output->path, &old) == 0;
     if (!replaces && (errno != ENOENT || output->path[0] == '\0'))
@@ -250,7 +288,8 @@ weir_status weir_output_commit(weir_output *output)
 {
     weir_session *session = output->session;
     recorder_begin(session->data->recorder, WEIR_TRACK_WRITE);
-    weir_status status = finish_writes(output);
+    weir_status status =
+        output->is_withdrawn ? refuse(output, "the job may use that file") : finish_writes(output);
     if (status == WEIR_OK && fsync(output->descriptor) != 0)
         status = output_fail(output, errno);
     recorder_end(session->data->recorder, WEIR_TRACK_WRITE, "sync", 0);

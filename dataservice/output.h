@@ -17,6 +17,8 @@ struct weir_output {
     bool owns_temporary;
     bool is_claimed;
     char *part;                /* of the claim, or NULL for the whole file */
+    const char *role;          /* if it is set apart, or NULL */
+    bool is_withdrawn;         /* rank 0: it may not be committed */
     weir_output *_Atomic next; /* among the unfinished */
 };
 

@@ -201,7 +201,10 @@ static bool has_no_size(const char *path)
 static weir_status open_plain(weir_session *session, text_reader *reader)
 {
     bool in_order = has_no_size(reader->path);
-    weir_status status = weir_broadcast(session, &in_order, sizeof in_order);
+    const char *path = strcmp(reader->path, "-") == 0 ? "/dev/stdin" : reader->path;
+    weir_status status = weir_agree(session, weir_file_declare(path));
+    if (!status)
+        status = weir_broadcast(session, &in_order, sizeof in_order);
     if (!status && !in_order)
         status = weir_file_open(session, reader->path, WEIR_READ_ONCE, &reader->file);
     if (!reader->file)

@@ -38,6 +38,15 @@ weir_status weir_output_create(weir_session *session, const char *path, weir_out
  * replaces the other. Two may share a path if they name different parts; NULL is the whole file. */
 weir_status weir_output_claim(weir_output *output, const char *part);
 
+/* Sets apart an output that is about the job, so that it may replace no file of the job. `role`,
+ * such as "the report", is borrowed for messages. */
+void weir_output_set_apart(weir_output *output, const char *role);
+
+/* Declares a file that the job reads or writes; opening a file or creating an output does so too.
+ * If an output that is set apart would replace it, by whatever links, this fails on rank 0, and no
+ * such output can be committed any more. Call it on the driver's thread. */
+weir_status weir_file_declare(const char *path);
+
 /* Collective. Takes the disk space for a file of `bytes`, so that a full disk fails at once;
  * `bytes` may be WEIR_UNKNOWN. A large file is from then on written in the background, so writes
  * must not overlap, and one that fails may be reported by a later one, or by the commit. */

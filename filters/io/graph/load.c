@@ -2,11 +2,13 @@
 #include "filters/io/graph/file.h"
 
 #include <weir/collective.h>
+#include <weir/file.h>
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define TOP_KEYS "steps|variables|plugins|results"
 enum {
@@ -20,6 +22,9 @@ enum {
 /* `text` has room for one byte past the limit. The file may be a pipe. */
 static weir_status read_text(const char *path, char *text, int64_t *bytes)
 {
+    weir_status status = weir_file_declare(path);
+    if (status)
+        return status;
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return weir_fail(WEIR_BAD_INPUT, "%s: %s", path, strerror(errno));
@@ -67,7 +72,9 @@ static weir_status load_plugins(const document *yaml, const entry *plugins, weir
         if (node->kind != ENTRY_TEXT)
             return document_fail(yaml, node->line, "'plugins' takes a path, or a list of paths");
         char *path = plugin_path(yaml->path, node->text);
-        weir_status status = weir_registry_load(registry, path);
+        weir_status status = weir_file_declare(path);
+        if (!status)
+            status = weir_registry_load(registry, path);
         free(path);
         if (status) {
             document_blame(yaml, node->line, "%s", weir_error_message());
@@ -75,6 +82,18 @@ static weir_status load_plugins(const document *yaml, const entry *plugins, weir
         }
     }
     return WEIR_OK;
+}
+
+/* Any parameter may name a file, which its step may open late, or by means of its own. */
+static weir_status declare_params(const entry *node, bool is_param)
+{
+    if (node->kind == ENTRY_TEXT)
+        return is_param ? weir_file_declare(node->text) : WEIR_OK;
+    is_param = is_param || (node->key && strcasecmp(node->key, "params") == 0);
+    weir_status status = WEIR_OK;
+    for (int item = 0; !status && item < node->count; item++)
+        status = declare_params(&node->items[item], is_param);
+    return status;
 }
 
 static weir_status read_graph(weir_graph_file *file, const weir_graph_file_options *options)
@@ -110,6 +129,8 @@ static weir_status open_file(weir_session *session, const weir_graph_file_option
     weir_status status = read_document(session, &file->yaml);
     if (!status)
         status = read_graph(file, options);
+    if (declare_params(&file->yaml.root, false))
+        status = WEIR_BAD_INPUT;        /* after a mistake too, as a failed job leaves its report */
     return weir_agree(session, status); /* a plugin may be missing on one rank alone */
 }
 

@@ -15,13 +15,14 @@ static ssize_t write_buffer(void *context, const char *data, size_t bytes)
     return (ssize_t)bytes;
 }
 
-weir_status watch_page_create(weir_session *session, const char *path, watch_page **made)
+weir_status watch_page_create(weir_session *session, const char *path, const char *role,
+                              watch_page **made)
 {
     watch_page *page = weir_allocate(1, sizeof *page);
     page->stream = fopencookie(page, "w", (cookie_io_functions_t){.write = write_buffer});
     weir_status status = weir_output_create(session, path, &page->output);
     if (status == WEIR_OK)
-        status = weir_output_claim(page->output, NULL);
+        weir_output_set_apart(page->output, role);
     if (status == WEIR_OK && !page->stream)
         status = weir_fail(WEIR_FAILED, "%s: no memory left to write it", path);
     if (status != WEIR_OK)

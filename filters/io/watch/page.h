@@ -14,7 +14,8 @@ typedef struct watch_page {
 } watch_page;
 
 /* Both are collective. */
-weir_status watch_page_create(weir_session *session, const char *path, watch_page **made);
+weir_status watch_page_create(weir_session *session, const char *path, const char *role,
+                              watch_page **made);
 weir_status watch_page_commit(watch_page *page);
 
 void watch_page_destroy(watch_page *page); /* takes NULL */

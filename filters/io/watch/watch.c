@@ -36,9 +36,9 @@ weir_status weir_watch_start(weir_session *session, const weir_watch_options *op
     watch->title = weir_format("%s", options->title ? options->title : "A run of Weir");
     weir_status status = WEIR_OK;
     if (options->trace)
-        status = watch_page_create(session, options->trace, &watch->trace);
+        status = watch_page_create(session, options->trace, "the trace", &watch->trace);
     if (status == WEIR_OK && options->report)
-        status = watch_page_create(session, options->report, &watch->report);
+        status = watch_page_create(session, options->report, "the report", &watch->report);
     if (status == WEIR_OK)
         status = weir_recording_start(session);
     if (status == WEIR_OK)
