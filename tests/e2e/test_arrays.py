@@ -316,6 +316,17 @@ def test_tall_chunks_and_huge_rows_in_a_small_budget() -> None:
     assert_same(np.load("out.npy"), data)
 
 
+@pytest.mark.parametrize("options", [(), ("--block", "6M"), ("--threads", "1")])
+def test_budget_named_for_one_huge_chunk_does(options: tuple) -> None:
+    data = np.arange(3_000_000).reshape(3000, 1000)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("x", data=data, chunks=data.shape, shuffle=True)
+    steps = [read("in.h5"), write("out.npy")]
+    message = attempt(*steps, options=(*options, "--memory", "16M")).refusal(BAD_INPUT, "chunks")
+    execute(steps, options=(*options, "--memory", size_named(message)))
+    assert_same(np.load("out.npy"), data)
+
+
 @ANY_RANKS
 def test_written_datasets(ranks: int) -> None:
     arrays = [sample((0, 4)), sample((3,), "i1"), sample((8191,)), sample((8192,), "u8")]

@@ -109,12 +109,20 @@ static int64_t block_rows(const collection *params)
 static weir_status require_room(array_source *source, const collection *params)
 {
     const char *path = weir_file_path(source->file);
-    int64_t row = weir_budget_buffer(params->stream.cols * source_sample_bytes(source));
+    int64_t row_bytes = params->stream.cols * source_sample_bytes(source);
+    int64_t row = weir_budget_buffer(row_bytes);
     int64_t scratch = params->reader.scratch_bytes, library = params->reader.library_bytes;
     char *what = row > scratch
                      ? weir_format("a row of %s, unless `row_axes` makes its rows smaller", path)
                      : weir_format("the %s of %s", source->dataset ? "chunks" : "order", path);
-    weir_status status = weir_budget_require(source->session, row + scratch + library, what);
+    int64_t least = row + weir_budget_buffer(scratch) + library;
+    /* The budget that a refusal names must also hold blocks, which grow with it. */
+    int64_t rows =
+        weir_min(weir_session_block_rows(source->session, params->stream), params->stream.rows);
+    int64_t blocks = 2 * weir_budget_buffer(rows * row_bytes) + least / 8;
+    bool fits = least <= weir_budget_usable(source->session);
+    weir_status status =
+        fits ? WEIR_OK : weir_budget_require(source->session, least + blocks, what);
     if (!status)
         status = weir_budget_charge(source->session, library, what);
     if (!status)
