@@ -13,6 +13,8 @@ enum {
 };
 
 struct walk {
+    dataset_visitor *visitor; /* or NULL */
+    void *context;
     dataset_list list;
     bool follows_links;
     int64_t named;
@@ -38,15 +40,23 @@ static herr_t visit(hid_t root, const char *name, const H5L_info_t *link, void *
     hid_t object = H5Oopen(root, name, H5P_DEFAULT);
     if (object < 0)
         return link->type == H5L_TYPE_HARD ? -1 : 0;
-    if (H5Iget_type(object) == H5I_DATASET)
+    if (H5Iget_type(object) == H5I_DATASET) {
         add_name(walk, name);
+        if (walk->visitor)
+            walk->visitor(walk->context, object, name);
+    }
     hdf5_close(object);
     return 0;
 }
 
 dataset_list dataset_list_of(hid_t file)
 {
-    struct walk walk = {0};
+    return dataset_list_visit(file, NULL, NULL);
+}
+
+dataset_list dataset_list_visit(hid_t file, dataset_visitor *visitor, void *context)
+{
+    struct walk walk = {visitor, context};
     dataset_list *list = &walk.list;
     list->is_damaged = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &walk) < 0;
     walk.follows_links = true;

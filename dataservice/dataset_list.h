@@ -16,4 +16,8 @@ typedef struct dataset_list {
 /* Soft and external links count only in a file that has no dataset of its own. */
 dataset_list dataset_list_of(hid_t file);
 
+/* The same, and shows each open dataset to `visitor`, with its name below the root. */
+typedef void dataset_visitor(void *context, hid_t dataset, const char *name);
+dataset_list dataset_list_visit(hid_t file, dataset_visitor *visitor, void *context);
+
 #endif

@@ -6,6 +6,7 @@
 #include "dataservice/recorder.h"
 #include "dataservice/service.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,8 @@ bool weir_dataset_recognise(weir_file *file)
 
 static weir_status damaged(const weir_dataset_reader *reader, const char *reason)
 {
+    if (hdf5_check_closed(reader->path, reason))
+        return WEIR_BAD_INPUT;
     return weir_fail(WEIR_BAD_INPUT, "%s: the file is truncated or damaged; copy it again (%s)",
                      reader->path, reason);
 }
@@ -147,6 +150,37 @@ static weir_status find_chunks(weir_dataset_reader *reader, hid_t settings, bool
     return status;
 }
 
+/* HDF5 looks for a file of samples in the current folder, or beside the one that names it. */
+static weir_status declare_source(const weir_dataset_reader *reader, const char *name)
+{
+    const char *slash = strrchr(reader->holder, '/');
+    int folder_length = slash ? (int)(slash + 1 - reader->holder) : 0;
+    char *beside = weir_format("%.*s%s", folder_length, reader->holder, name);
+    weir_status status = weir_file_declare(name);
+    if (status == WEIR_OK)
+        status = weir_file_declare(beside);
+    free(beside);
+    return status;
+}
+
+static weir_status declare_sources(const weir_dataset_reader *reader, hid_t settings)
+{
+    bool is_virtual = H5Pget_layout(settings) == H5D_VIRTUAL;
+    size_t count = (size_t)weir_max(H5Pget_external_count(settings), 0);
+    if (is_virtual)
+        H5Pget_virtual_count(settings, &count);
+    weir_status status = weir_file_declare(reader->holder);
+    for (size_t source = 0; source < count && status == WEIR_OK; source++) {
+        char name[PATH_MAX] = "";
+        if (is_virtual)
+            H5Pget_virtual_filename(settings, source, name, sizeof name - 1);
+        else
+            H5Pget_external(settings, (unsigned)source, sizeof name - 1, name, NULL, NULL);
+        status = declare_source(reader, name);
+    }
+    return status;
+}
+
 static weir_status find_storage(weir_dataset_reader *reader, bool is_plain)
 {
     ssize_t length = H5Fget_name(reader->dataset, NULL, 0);
@@ -155,8 +189,9 @@ static weir_status find_storage(weir_dataset_reader *reader, bool is_plain)
 
     hid_t settings = H5Dget_create_plist(reader->dataset);
     H5D_layout_t layout = H5Pget_layout(settings);
-    weir_status status = settings < 0 ? damaged(reader, "its storage cannot be read") : WEIR_OK;
-    if (layout == H5D_CHUNKED)
+    weir_status status = settings < 0 ? damaged(reader, "its storage cannot be read")
+                                      : declare_sources(reader, settings);
+    if (status == WEIR_OK && layout == H5D_CHUNKED)
         status = find_chunks(reader, settings, is_plain);
     else if (layout == H5D_CONTIGUOUS && is_plain && H5Pget_external_count(settings) == 0 &&
              H5Dget_storage_size(reader->dataset) > 0)
@@ -165,16 +200,21 @@ static weir_status find_storage(weir_dataset_reader *reader, bool is_plain)
     return status;
 }
 
-static weir_status open_locked(weir_dataset_reader *reader)
+static weir_status open_file(weir_dataset_reader *reader)
 {
     hid_t access = hdf5_foreign_access();
     reader->file = H5Fopen(reader->path, H5F_ACC_RDONLY, access);
     hdf5_reason reason = hdf5_last_reason();
     hdf5_close(access);
-    if (reader->file < 0)
-        return damaged(reader, reason.text);
+    return reader->file < 0 ? damaged(reader, reason.text) : WEIR_OK;
+}
+
+static weir_status open_locked(weir_dataset_reader *reader)
+{
     bool is_plain = false;
-    weir_status status = reader->name ? WEIR_OK : choose_only(reader);
+    weir_status status = open_file(reader);
+    if (status == WEIR_OK && !reader->name)
+        status = choose_only(reader);
     if (status == WEIR_OK)
         status = open_named(reader);
     if (status == WEIR_OK)
@@ -198,7 +238,9 @@ weir_status weir_dataset_open(weir_session *session, const char *path, const cha
                                     .name = name ? weir_format("%s", name) : NULL,
                                     .facts.offset = -1};
     weir_hdf5_lock();
-    weir_status status = open_locked(reader);
+    weir_status status = weir_file_declare(path);
+    if (status == WEIR_OK)
+        status = open_locked(reader);
     weir_hdf5_unlock();
     reader->facts.name = reader->name;
     reader->facts.path = reader->holder;
@@ -206,6 +248,67 @@ weir_status weir_dataset_open(weir_session *session, const char *path, const cha
         weir_dataset_close(reader);
     *opened = status == WEIR_OK ? reader : NULL;
     return status;
+}
+
+struct survey {
+    weir_dataset_reader reader; /* of each dataset in turn */
+    weir_dataset_visitor *visitor;
+    void *context;
+    weir_status status;
+};
+
+static void survey_dataset(void *context, hid_t dataset, const char *name)
+{
+    struct survey *survey = context;
+    survey->reader.dataset = dataset;
+    if (survey->status == WEIR_OK)
+        survey->status = find_grid(&survey->reader);
+    hid_t stored = H5Dget_type(dataset);
+    hid_t settings = H5Dget_create_plist(dataset);
+    dataset_type type = dataset_type_of(stored);
+    hsize_t sizes[H5S_MAX_RANK] = {0};
+    int axes = H5Pget_chunk(settings, H5S_MAX_RANK, sizes);
+    hdf5_close(settings);
+    hdf5_close(stored);
+    char *full_name = weir_format("/%s", name);
+    weir_dataset_facts facts = {.name = full_name,
+                                .encoding = type.encoding,
+                                .grid = survey->reader.facts.grid,
+                                .chunk = grid_of(axes > 0 ? axes : 0, sizes)};
+    if (survey->status == WEIR_OK)
+        survey->visitor(survey->context, &facts, type.refusal);
+    free(full_name);
+}
+
+weir_status weir_dataset_survey(const char *path, weir_dataset_visitor *visitor, void *context)
+{
+    struct survey survey = {{.path = weir_format("%s", path)}, visitor, context};
+    weir_hdf5_lock();
+    survey.status = open_file(&survey.reader);
+    if (survey.status == WEIR_OK) {
+        dataset_list list = dataset_list_visit(survey.reader.file, survey_dataset, &survey);
+        free(list.first);
+        if (list.is_damaged)
+            survey.status = damaged(&survey.reader, "its datasets cannot be listed");
+    }
+    hdf5_close(survey.reader.file);
+    weir_hdf5_unlock();
+    free(survey.reader.path);
+    return survey.status;
+}
+
+bool weir_dataset_is_foreign(weir_file *file)
+{
+    if (!weir_store_recognise(file))
+        return weir_dataset_recognise(file);
+    weir_hdf5_lock();
+    hid_t access = hdf5_foreign_access();
+    hid_t opened = H5Fopen(weir_file_path(file), H5F_ACC_RDONLY, access);
+    bool is_foreign = opened >= 0 && H5Aexists(opened, KIND_ATTRIBUTE) == 0;
+    hdf5_close(opened);
+    hdf5_close(access);
+    weir_hdf5_unlock();
+    return is_foreign;
 }
 
 void weir_dataset_close(weir_dataset_reader *reader)

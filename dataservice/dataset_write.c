@@ -98,6 +98,8 @@ static weir_status survey_old_file(const weir_output *output, const char *name, 
     hid_t file = H5Fopen(output->target, H5F_ACC_RDONLY, settings);
     hdf5_reason reason = hdf5_last_reason();
     hdf5_close(settings);
+    if (file < 0 && hdf5_check_closed(output->path, reason.text))
+        return WEIR_BAD_INPUT;
     if (file < 0)
         return weir_fail(WEIR_BAD_INPUT,
                          "%s: its datasets cannot be kept, as it cannot be opened; remove it, or "

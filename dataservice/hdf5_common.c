@@ -5,9 +5,13 @@
 
 #include <weir/dataset.h>
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 enum {
     METADATA_CACHE_BYTES = 512 << 10, /* as stored; in memory it is several times that */
@@ -69,6 +73,21 @@ hdf5_reason hdf5_last_reason(void)
     hdf5_reason reason = {"no reason given"};
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &reason);
     return reason;
+}
+
+/* A writer holds a lock. It also marks a file of the newest format, and a crash leaves the mark. */
+weir_status hdf5_check_closed(const char *path, const char *reason)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked =
+        descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (!is_locked && !strstr(reason, "already open for write"))
+        return WEIR_OK;
+    return weir_fail(WEIR_BAD_INPUT,
+                     "%s: another program has it open for writing; close it there%s", path,
+                     is_locked ? "" : ", or run `h5clear -s` on it if that program has died");
 }
 
 hid_t hdf5_type(weir_type type)

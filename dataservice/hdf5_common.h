@@ -22,6 +22,9 @@ typedef struct hdf5_reason {
 } hdf5_reason;
 hdf5_reason hdf5_last_reason(void);
 
+/* Fails if the file that HDF5 has just refused for this reason is open for writing elsewhere. */
+weir_status hdf5_check_closed(const char *path, const char *reason);
+
 hid_t hdf5_type(weir_type type);
 
 bool hdf5_has_signature(weir_file *file, int64_t offset);

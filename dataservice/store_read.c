@@ -51,7 +51,10 @@ static weir_status identify(weir_store *store)
         return weir_fail(WEIR_BAD_INPUT, "%s: not an HDF5 file", path);
     hid_t access = hdf5_file_access();
     store->hdf5 = H5Fopen(path, H5F_ACC_RDONLY, access);
+    hdf5_reason reason = hdf5_last_reason();
     hdf5_close(access);
+    if (store->hdf5 < 0 && hdf5_check_closed(path, reason.text))
+        return WEIR_BAD_INPUT;
     if (store->hdf5 < 0)
         return weir_fail(WEIR_BAD_INPUT,
                          "%s: the file is truncated or damaged: HDF5 cannot open it", path);

@@ -1,8 +1,10 @@
 /* weir info: the machine as Weir sees it, or what a file holds. Only headers and tables are read,
  * so the answer is quick whatever the file's size. */
 #include "apps/command.h"
+#include "apps/info/arrays.h"
 #include "apps/info/eigenpairs.h"
 
+#include <weir/io.h>
 #include <weir/linalg_kernels.h>
 #include <weir/matrix.h>
 
@@ -17,7 +19,7 @@ typedef struct info_arguments {
 
 static const app_option options[] = {
     {"FILE", NULL, APP_TEXT, offsetof(info_arguments, path),
-     "a matrix or a store of eigenpairs; without it, the machine is shown"},
+     "a matrix, eigenpairs, or a .npy or HDF5 file; without it, the machine is shown"},
     {NULL},
 };
 
@@ -85,9 +87,14 @@ static weir_status describe_file(app_job *job, const char *path)
         return status;
     app_result_text(job->result, "file", path);
     app_result_integer(job->result, "size_bytes", weir_file_size(file));
-    bool is_store = weir_store_recognise(file);
+    if (weir_array_recognise(file))
+        status = app_info_arrays(job, file);
+    else if (weir_store_recognise(file))
+        status = describe_store(job, path);
+    else
+        status = describe_matrix(job, path, false);
     weir_file_release(file);
-    return is_store ? describe_store(job, path) : describe_matrix(job, path, false);
+    return status;
 }
 
 static weir_status run(app_job *job)
@@ -96,10 +103,19 @@ static weir_status run(app_job *job)
     return arguments->path ? describe_file(job, arguments->path) : describe_machine(job);
 }
 
+static void print(const app_job *job)
+{
+    if (json_object_get(job->result, "datasets"))
+        app_info_print_arrays(job->result);
+    else
+        app_result_print_table(job->result);
+}
+
 const app_command app_info = {
     .name = "info",
     .summary = "Show the machine as Weir sees it, or what a file holds",
     .options = options,
     .arguments_size = sizeof(info_arguments),
     .run = run,
+    .print = print,
 };

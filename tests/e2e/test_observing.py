@@ -7,8 +7,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+from arrays import Step, chains, read, write
 from graphs import graph, probes  # noqa: F401
 from harness import BAD_INPUT, BINARY, FAILED, PROGRESS_LINE, TESTS, run, snapshot, weir
 from watching import Report, Trace, end
@@ -137,6 +139,44 @@ def test_bad_paths_are_refused_before_the_work(option: str, path: str) -> None:
     run("convert", "ring.h5", "-o", "out.mtx", option, path, other, "other").refusal(
         BAD_INPUT, path
     )
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("path", "steps", "options", "ranks"),
+    [
+        ("a.npy", [read("a.npy")], ["--check"], 1),
+        ("a.npy", [read("a.npy")], ["--dot"], 1),
+        ("a.npy", [read("soft.npy")], ["--trace", "t.json"], 3),
+        ("hard.npy", [read("a.npy")], [], 1),
+        ("a.npy", [read("missing.npy"), write("a.npy")], [], 1),
+        ("a.npy", [("misspelt", {}), read("a.npy")], [], 1),
+        ("new.npy", [read("a.npy"), write("./new.npy")], [], 3),
+        ("a.h5", [read("a.h5")], [], 1),
+        ("a.h5", [read("views.h5", dataset="link")], [], 3),
+        ("a.h5", [read("views.h5", dataset="virtual")], [], 1),
+        ("a.npy", [read("views.h5", dataset="external")], [], 1),
+        ("empty.txt", [("read_text", {"path": "empty.txt"})], [], 1),
+        ("graph.yaml", [read("a.npy")], [], 1),
+    ],
+)
+def test_no_file_of_a_graph_is_replaced(
+    path: str, steps: list[Step], options: list[str], ranks: int
+) -> None:
+    np.save("a.npy", np.arange(4))
+    Path("soft.npy").symlink_to("a.npy")
+    os.link("a.npy", "hard.npy")
+    Path("empty.txt").touch()
+    with h5py.File("a.h5", "w") as file, h5py.File("views.h5", "w") as views:
+        file["x"] = np.arange(4)
+        views["link"] = h5py.ExternalLink("a.h5", "x")
+        layout = h5py.VirtualLayout((4,), "i8")
+        layout[:] = h5py.VirtualSource(file["x"])
+        views.create_virtual_dataset("virtual", layout)
+        views.create_dataset("external", (4,), "i8", external=[("a.npy", 128, 32)])
+    words = ("run", chains(steps), *options, "--report", path)
+    before = snapshot()
+    run(*words, ranks=ranks).refusal(BAD_INPUT, path, "the report may not replace it")
     assert snapshot() == before
 
 

@@ -64,6 +64,18 @@ typedef struct weir_dataset_reader weir_dataset_reader;
 /* Whether the file has HDF5's signature, at the start or after a user block. */
 bool weir_dataset_recognise(weir_file *file);
 
+/* Whether it is an HDF5 file that is surely not one of Weir's stores. */
+bool weir_dataset_is_foreign(weir_file *file);
+
+/* Of the facts, only the name, encoding, grid and chunk are set. `refusal` says what the samples
+ * are if no type holds them, and is otherwise NULL. */
+typedef void weir_dataset_visitor(void *context, const weir_dataset_facts *facts,
+                                  const char *refusal);
+
+/* Visits each dataset of a file, on this rank and under the lock. Soft and external links count
+ * only in a file that has no dataset of its own. */
+weir_status weir_dataset_survey(const char *path, weir_dataset_visitor *visitor, void *context);
+
 /* Opens a dataset of numbers, on this rank. A NULL `name` stands for the file's only dataset. */
 weir_status weir_dataset_open(weir_session *session, const char *path, const char *name,
                               weir_dataset_reader **opened);

@@ -3,6 +3,7 @@
 #ifndef WEIR_IO_H
 #define WEIR_IO_H
 
+#include <weir/dataset.h>
 #include <weir/filter.h>
 
 #ifdef __cplusplus
@@ -38,6 +39,13 @@ extern const weir_filter weir_write_filter;
  * format stays in its file until it is needed; any other is decoded now, and may spill. */
 weir_status weir_array_open(weir_session *session, const weir_read_params *params,
                             weir_stream **array);
+
+/* Whether it is a .npy file, or an HDF5 file other than a store. */
+bool weir_array_recognise(weir_file *file);
+
+/* Collective. Visits each array of such a file, from its headers. That of .npy has no name. */
+weir_status weir_array_survey(weir_session *session, weir_file *file, weir_dataset_visitor *visitor,
+                              void *context);
 
 /* Collective. Runs "write" alone. */
 weir_status weir_array_save(weir_session *session, weir_stream *array,

@@ -136,3 +136,23 @@ void source_close(array_source *source)
     weir_file_release(source->file);
     free(source);
 }
+
+bool weir_array_recognise(weir_file *file)
+{
+    return starts_with(file, NPY_MAGIC) || weir_dataset_is_foreign(file);
+}
+
+weir_status weir_array_survey(weir_session *session, weir_file *file, weir_dataset_visitor *visitor,
+                              void *context)
+{
+    if (!starts_with(file, NPY_MAGIC))
+        return weir_agree(session, weir_dataset_survey(weir_file_path(file), visitor, context));
+    array_source source = {session, file};
+    weir_status status = npy_read_header(&source);
+    if (!status)
+        status = check_size(&source);
+    if (!status)
+        visitor(context, &(weir_dataset_facts){.encoding = source.encoding, .grid = source.grid},
+                NULL);
+    return weir_agree(session, status);
+}
