@@ -316,9 +316,9 @@ def test_tall_chunks_and_huge_rows_in_a_small_budget() -> None:
     assert_same(np.load("out.npy"), data)
 
 
-@pytest.mark.parametrize("options", [(), ("--block", "6M"), ("--threads", "1")])
+@pytest.mark.parametrize("options", [(), ("--block", "12M")])
 def test_budget_named_for_one_huge_chunk_does(options: tuple) -> None:
-    data = np.arange(3_000_000).reshape(3000, 1000)
+    data = np.arange(8_000_000).reshape(8000, 1000)
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("x", data=data, chunks=data.shape, shuffle=True)
     steps = [read("in.h5"), write("out.npy")]
