@@ -140,15 +140,12 @@ weir_status weir_file_read(weir_file *file, int64_t offset, void *data, int64_t 
 /* Direct I/O takes whole pages only, so the rest goes through a piece of the reserve. */
 static weir_status read_bounced(weir_file *file, int64_t offset, char *data, int64_t bytes)
 {
-    int64_t share = file->session->data->piece_bytes * RESERVE_PIECES / DISK_THREADS;
-    int64_t capacity = weir_round_up(weir_min(share, offset % PAGE_BYTES + bytes), PAGE_BYTES);
-    char *bounce = aligned_alloc(PAGE_BYTES, (size_t)capacity);
-    if (!bounce)
-        return weir_fail(WEIR_FAILED, "%s: no memory left to read it", file->path);
+    struct bounces *bounces = &file->session->data->bounces;
+    char *bounce = bounce_take(bounces);
     weir_status status = WEIR_OK;
     for (int64_t done = 0; done < bytes && status == WEIR_OK;) {
         int64_t lead = (offset + done) % PAGE_BYTES;
-        int64_t wanted = weir_min(bytes - done, capacity - lead);
+        int64_t wanted = weir_min(bytes - done, bounces->bytes - lead);
         status = read_enough(file, (struct read){file->direct, offset + done - lead, bounce,
                                                  weir_round_up(lead + wanted, PAGE_BYTES),
                                                  lead + wanted});
@@ -156,7 +153,7 @@ static weir_status read_bounced(weir_file *file, int64_t offset, char *data, int
             memcpy(data + done, bounce + lead, (size_t)wanted);
         done += wanted;
     }
-    free(bounce);
+    bounce_give(bounces, bounce);
     return status;
 }
 

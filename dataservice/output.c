@@ -3,6 +3,7 @@
 #include "dataservice/output.h"
 
 #include "dataservice/file.h"
+#include "dataservice/scratch.h"
 #include "dataservice/service.h"
 #include "dataservice/write_behind.h"
 
@@ -290,6 +291,8 @@ weir_status weir_output_commit(weir_output *output)
     recorder_begin(session->data->recorder, WEIR_TRACK_WRITE);
     weir_status status =
         output->is_withdrawn ? refuse(output, "the job may use that file") : finish_writes(output);
+    /* A sync empties the disk's whole cache, where dead scratch would be written out too. */
+    scratch_trim(session->data->scratch);
     if (status == WEIR_OK && fsync(output->descriptor) != 0)
         status = output_fail(output, errno);
     recorder_end(session->data->recorder, WEIR_TRACK_WRITE, "sync", 0);

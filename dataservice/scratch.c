@@ -102,6 +102,14 @@ weir_status scratch_allocate(struct scratch *scratch, int64_t bytes, struct back
     return WEIR_OK;
 }
 
+void scratch_trim(struct scratch *scratch)
+{
+    /* Failing only leaves the space taken until the session ends. */
+    bool trimmed =
+        scratch->large.file && ftruncate(scratch->large.file->cached, scratch->large.end) == 0;
+    (void)trimmed;
+}
+
 void scratch_release(struct scratch *scratch, weir_extent extent)
 {
     struct byte_range freed = {extent.offset, pool_size(extent.bytes)};

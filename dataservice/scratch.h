@@ -13,4 +13,7 @@ void scratch_destroy(struct scratch *scratch);
 weir_status scratch_allocate(struct scratch *scratch, int64_t bytes, struct backing *backing);
 void scratch_release(struct scratch *scratch, weir_extent extent);
 
+/* Gives the file system back the space after the last extent. */
+void scratch_trim(struct scratch *scratch);
+
 #endif

@@ -36,7 +36,11 @@ weir_status data_create(weir_session *session)
     data_set_host_limit(data);
     data->scratch = scratch_create(session);
     data->protocol = protocol_create(data);
-    return disk_create(data, &data->disk);
+    weir_status status = disk_create(data, &data->disk);
+    if (status == WEIR_OK &&
+        bounces_create(&data->bounces, data->piece_bytes * RESERVE_PIECES) != 0)
+        return weir_fail(WEIR_FAILED, "the system has no memory left");
+    return status;
 }
 
 void data_destroy(struct data_service *data)
@@ -51,6 +55,7 @@ void data_destroy(struct data_service *data)
     if (data->device)
         data->device->destroy(data->device);
     pool_destroy(&data->pool);
+    bounces_destroy(&data->bounces);
     for (int tier = 0; tier < TIERS; tier++)
         free(data->tiers[tier].victims);
     free(data);

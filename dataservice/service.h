@@ -5,6 +5,7 @@
 #ifndef WEIR_DATASERVICE_SERVICE_H
 #define WEIR_DATASERVICE_SERVICE_H
 
+#include "dataservice/bounce.h"
 #include "dataservice/pool.h"
 #include "dataservice/recorder.h"
 #include "runtime/device.h"
@@ -43,6 +44,7 @@ struct data_service {
     bool shares_cores;   /* the node has more workers than cores */
     int64_t peak_bytes;  /* of the whole host budget */
 
+    struct bounces bounces;
     struct disk *disk;
     struct scratch *scratch;
     struct protocol *protocol;

@@ -15,8 +15,7 @@
 enum {
     SLOTS = 4,
     SLOT_BYTES = WRITE_BEHIND_BYTES / SLOTS,
-    WRITERS = 3, /* one of which may be syncing */
-    SYNC_BYTES = 64 << 20,
+    WRITERS = 3,
 };
 
 enum slot_state {
@@ -41,8 +40,7 @@ struct write_behind {
     pthread_mutex_t lock; /* for all below; a busy slot belongs to whoever made it so */
     pthread_cond_t filled, freed;
     struct slot slots[SLOTS];
-    int64_t unsynced;
-    bool is_syncing, is_ending;
+    bool is_ending;
     int error;
 };
 
@@ -91,16 +89,8 @@ static void *run_writer(void *context)
         }
         pthread_mutex_unlock(&behind->lock);
         relock(behind, write_slot(behind, slot));
-        behind->unsynced += slot->bytes;
         slot->state = SLOT_FREE;
         pthread_cond_signal(&behind->freed);
-        if (behind->unsynced >= SYNC_BYTES && !behind->is_syncing) {
-            behind->unsynced = 0;
-            behind->is_syncing = true;
-            pthread_mutex_unlock(&behind->lock);
-            relock(behind, fdatasync(behind->direct) == 0 ? 0 : errno);
-            behind->is_syncing = false;
-        }
     }
     pthread_mutex_unlock(&behind->lock);
     return NULL;

@@ -1,5 +1,5 @@
-/* Writes a large output in the background, past the page cache, and syncs it as it goes. A worker
- * pays for one copy into a small ring, and neither it nor the commit waits long for the disk. */
+/* Writes a large output in the background, past the page cache. A worker pays for one copy into a
+ * small ring, and goes on. */
 #ifndef WEIR_DATASERVICE_WRITE_BEHIND_H
 #define WEIR_DATASERVICE_WRITE_BEHIND_H
 
