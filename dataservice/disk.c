@@ -21,8 +21,9 @@ struct disk {
     struct data_service *data;
     uv_loop_t loop;
     bool has_loop;
-    int alarm;    /* apart from the loop, so that only a sleeper clears it */
-    int64_t jobs; /* queued, and not yet reported */
+    int alarm;            /* apart from the loop, so that only a sleeper clears it */
+    int64_t jobs;         /* queued, and not yet reported */
+    int64_t queued_bytes; /* of those */
     int64_t reported;
     _Atomic int64_t finished;  /* of those, the ones whose work is done */
     atomic_bool loop_is_ready; /* disk_wait saw an event, which only a turn of the loop clears */
@@ -127,6 +128,7 @@ static void report_job(uv_work_t *request, int cancelled)
         data_fail(disk->data, weir_fail(job->status, "%s", job->message));
     disk->finished--;
     disk->jobs--;
+    disk->queued_bytes -= job->bytes;
     disk->reported++;
     leave_transfer(job->transfer);
     free(job->message);
@@ -138,6 +140,7 @@ static void queue_job(struct job settings)
     struct job *job = weir_duplicate(&settings, 1, sizeof settings);
     job->transfer->jobs++;
     job->transfer->disk->jobs++;
+    job->transfer->disk->queued_bytes += job->bytes;
     uv_queue_work(&job->transfer->disk->loop, &job->request, run_job, report_job);
 }
 
@@ -286,6 +289,11 @@ bool disk_poll(struct disk *disk)
 bool disk_busy(const struct disk *disk)
 {
     return disk->jobs > 0;
+}
+
+bool disk_is_saturated(const struct disk *disk)
+{
+    return disk->queued_bytes >= (int64_t)DISK_THREADS * JOB_BYTES;
 }
 
 void disk_drain(struct disk *disk)

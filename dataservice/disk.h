@@ -27,6 +27,9 @@ bool disk_poll(struct disk *disk);
 
 bool disk_busy(const struct disk *disk);
 
+/* Whether more requests would only wait in line. */
+bool disk_is_saturated(const struct disk *disk);
+
 /* Waits for everything under way, and calls its completions. */
 void disk_drain(struct disk *disk);
 

@@ -1,5 +1,6 @@
 /* Admission: picks a step's device, sizes its scratch, reserves its whole working set and starts
  * its loads. Admitting ahead of the workers is the prefetch. */
+#include "dataservice/disk.h"
 #include "scheduler/run.h"
 
 #include <stdlib.h>
@@ -206,6 +207,8 @@ static bool find_room(const struct job *job, enum tier tier, int64_t need)
         bool transfers = job->step->kind == STEP_GATHER;
         for (int64_t u = 0; u < job->step->use_count && !transfers; u++)
             transfers = must_load(job, u);
+        if (transfers && disk_is_saturated(run->data->disk))
+            return false; /* its buffer would be fresh pages, for nothing */
         if (!transfers || evicts_what_is_due(run, budget))
             return budget->used + need <= budget->limit;
     }
