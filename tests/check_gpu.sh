@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "$WEIR_BINARY" gen heisenberg 16 -o "$work/ring.h5" --device gpu >/dev/null
 
-ctest --test-dir "$build" --output-on-failure --no-tests=error -R '^(kernels|laf|sort)'
+ctest --test-dir "$build" --output-on-failure --no-tests=error -R '^(kernels|laf|sort|engine_recording)'
 python3 -B -m pytest --quiet -m gpu "$root/tests/e2e"
 
 sanitize() {
