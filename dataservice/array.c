@@ -76,7 +76,9 @@ static struct block *create_span_block(weir_stream *stream, int64_t index)
 
 struct block *stream_block(weir_stream *stream, int64_t index)
 {
-    struct block *block = stream->array ? table_find(&stream->array->blocks, index) : NULL;
+    if (!stream->array)
+        return NULL;
+    struct block *block = table_find(&stream->array->blocks, index);
     if (block)
         return block_retain(block);
     return stream->is_span ? create_span_block(stream, index) : NULL;

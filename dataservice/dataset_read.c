@@ -150,15 +150,37 @@ static weir_status find_chunks(weir_dataset_reader *reader, hid_t settings, bool
     return status;
 }
 
-/* HDF5 looks for a file of samples in the current folder, or beside the one that names it. */
-static weir_status declare_source(const weir_dataset_reader *reader, const char *name)
+static bool holds_dataset(const char *path, const char *name)
+{
+    hid_t access = hdf5_foreign_access();
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    bool holds = file >= 0 && H5Oexists_by_name(file, name, H5P_DEFAULT) > 0;
+    hdf5_close(file);
+    hdf5_close(access);
+    return holds;
+}
+
+/* HDF5 looks for a file of samples in the current folder, or beside the one that names it. It would
+ * give fill values for the part of a virtual dataset whose `source` it does not find. */
+static weir_status declare_source(const weir_dataset_reader *reader, const char *name,
+                                  const char *source)
 {
     const char *slash = strrchr(reader->holder, '/');
     int folder_length = slash ? (int)(slash + 1 - reader->holder) : 0;
-    char *beside = weir_format("%.*s%s", folder_length, reader->holder, name);
+    const char *relative = name[0] == '/' ? strrchr(name, '/') + 1 : name;
+    char *beside = strcmp(name, ".") == 0
+                       ? weir_format("%s", reader->holder)
+                       : weir_format("%.*s%s", folder_length, reader->holder, relative);
     weir_status status = weir_file_declare(name);
     if (status == WEIR_OK)
         status = weir_file_declare(beside);
+    bool is_one_place =
+        source[0] && !strchr(name, '%') && !strchr(source, '%') && !getenv("HDF5_VDS_PREFIX");
+    if (status == WEIR_OK && is_one_place && !holds_dataset(beside, source) &&
+        !holds_dataset(name, source))
+        status = weir_fail(WEIR_BAD_INPUT,
+                           "%s: the dataset is virtual, and its source '%s' in %s cannot be opened",
+                           reader->holder, source, strcmp(name, ".") == 0 ? "the same file" : name);
     free(beside);
     return status;
 }
@@ -172,11 +194,14 @@ static weir_status declare_sources(const weir_dataset_reader *reader, hid_t sett
     weir_status status = weir_file_declare(reader->holder);
     for (size_t source = 0; source < count && status == WEIR_OK; source++) {
         char name[PATH_MAX] = "";
-        if (is_virtual)
+        char dataset[PATH_MAX] = "";
+        if (is_virtual) {
             H5Pget_virtual_filename(settings, source, name, sizeof name - 1);
-        else
+            H5Pget_virtual_dsetname(settings, source, dataset, sizeof dataset - 1);
+        } else {
             H5Pget_external(settings, (unsigned)source, sizeof name - 1, name, NULL, NULL);
-        status = declare_source(reader, name);
+        }
+        status = declare_source(reader, name, dataset);
     }
     return status;
 }

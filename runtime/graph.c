@@ -128,8 +128,9 @@ static int add_stream(weir_graph *graph, weir_stream *handle, int producer, cons
         .port = port,
     };
     const weir_layout *layout = weir_layout_retain(description->layout);
-    uint64_t shape[] = {description->type, (uint64_t)description->cols, layout->rows_hash,
-                        layout->homes_hash, handle->is_span, handle->has_skew};
+    uint64_t shape[] = {description->type, (uint64_t)description->cols,
+                        layout->rows_hash, layout->homes_hash,
+                        handle->is_span,   handle->has_skew};
     mix(graph, shape, sizeof shape);
     graph->plan_once |= layout->open;
     handle->number = graph->stream_count - 1;

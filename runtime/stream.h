@@ -29,7 +29,7 @@ struct weir_stream {
     bool is_array;       /* its blocks exist */
     bool is_guess;       /* a rehearsal's stand-in whose type or columns may turn out otherwise */
     bool is_span;        /* of a file, from which any rank reads any block */
-    bool has_skew; /* its blocks may take a page more, to lie as they do in their file */
+    bool has_skew;       /* its blocks may take a page more, to lie as they do in their file */
     struct array *array; /* this rank's blocks, or NULL */
     void (*destroy_array)(struct array *array);
 };

@@ -21,7 +21,7 @@ static int64_t index_bytes(const weir_graph *graph, const struct band *band)
         bytes += sizeof(struct step) + block_bytes + (size_t)pieces * sizeof(struct piece) +
                  (size_t)node_connections(node) * sizeof(struct use);
     }
-    return (int64_t)bytes;
+    return weir_max((int64_t)bytes, 1);
 }
 
 static void create_bands(struct course *course, const struct plan *plan)

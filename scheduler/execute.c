@@ -13,7 +13,8 @@ enum {
     STACK_VIEWS = 64
 };
 
-void merge_partial(const weir_graph *graph, const struct graph_stream *stream, void *into, const void *from, int64_t bytes)
+void merge_partial(const weir_graph *graph, const struct graph_stream *stream, void *into,
+                   const void *from, int64_t bytes)
 {
     int64_t count = bytes / weir_type_bytes(stream->description.type);
     if (stream->port->merge) {

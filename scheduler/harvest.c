@@ -70,14 +70,12 @@ static void put_block(const struct emitted *block, struct words *words)
 static const int64_t *take_block(struct course *course, int home, const int64_t *word)
 {
     struct emitted *block = WEIR_APPEND(course->emitted, course->emitted_count);
-    *block =
-        (struct emitted){(int)word[0], home, word[1], word[2], word[3], .group_count = word[4]};
+    int64_t count = word[4];
+    struct group *groups = count > 0 ? weir_allocate(count, sizeof *groups) : NULL;
+    *block = (struct emitted){(int)word[0], home, word[1], word[2], word[3], NULL, groups, count};
     word += 5;
-    if (block->group_count > 0)
-        block->groups = weir_allocate(block->group_count, sizeof *block->groups);
-    for (int64_t g = 0, row = 0; g < block->group_count; row += block->groups[g++].rows, word++)
-        block->groups[g] =
-            (struct group){row, (int32_t)(*word & INT32_MAX), (int32_t)(*word >> 32)};
+    for (int64_t g = 0, row = 0; g < count; row += groups[g++].rows, word++)
+        groups[g] = (struct group){row, (int32_t)(*word & INT32_MAX), (int32_t)(*word >> 32)};
     return word;
 }
 

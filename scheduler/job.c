@@ -172,8 +172,8 @@ static weir_status fold_partials(struct job *job, int64_t u)
     struct block *block = binding->block;
     weir_status status = open_for_writing(job, u);
     for (int chunk = 0; chunk < job->chunks && status == WEIR_OK && block->bytes > 0; chunk++)
-        merge_partial(job->run->graph, stream, block->copies[TIER_HOST].data, job_partial(job, chunk, binding),
-                      block->bytes);
+        merge_partial(job->run->graph, stream, block->copies[TIER_HOST].data,
+                      job_partial(job, chunk, binding), block->bytes);
     return status;
 }
 

@@ -272,8 +272,9 @@ int64_t course_bytes(const struct course *course)
     }
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         if (routing_regroups(node->routing))
-            bytes += (size_t)node->regrouping.region_count * sizeof(weir_region) +
-                     (size_t)(node->tasks->capacity + node->copies) * 2 * sizeof(struct regrouped_task);
+            bytes +=
+                (size_t)node->regrouping.region_count * sizeof(weir_region) +
+                (size_t)(node->tasks->capacity + node->copies) * 2 * sizeof(struct regrouped_task);
     return (int64_t)bytes;
 }
 

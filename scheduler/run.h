@@ -175,7 +175,8 @@ extern const struct task_host emission_host;
 weir_status chunk_execute(const struct chunk *chunk, int worker);
 
 /* Folds `bytes` of a partial of a stream into another. */
-void merge_partial(const weir_graph *graph, const struct graph_stream *stream, void *into, const void *from, int64_t bytes);
+void merge_partial(const weir_graph *graph, const struct graph_stream *stream, void *into,
+                   const void *from, int64_t bytes);
 
 static inline bool use_needs_content(const struct use *use)
 {

@@ -1,6 +1,7 @@
 /* Usage: bench_tasks CASE COUNT
- * Runs about COUNT empty tasks with fusion off, and prints JSON. The time covers recording, planning
- * and running. Each case checks that all of its tasks ran, and the chains that they ran in order. */
+ * Runs about COUNT empty tasks with fusion off, and prints JSON. The time covers recording,
+ * planning and running. Each case checks that all of its tasks ran, and the chains that they ran in
+ * order. */
 #include <weir/engine.h>
 
 #include <inttypes.h>
@@ -41,8 +42,9 @@ static weir_status add_one(weir_task *task)
 {
     int64_t value = *(const int64_t *)weir_task_input(task, 0).data;
     *(int64_t *)weir_task_output(task, 0).data = value + 1;
-    return value == *(const int64_t *)weir_task_params(task) ? WEIR_OK
-                                                             : weir_fail(WEIR_FAILED, "out of order");
+    return value == *(const int64_t *)weir_task_params(task)
+               ? WEIR_OK
+               : weir_fail(WEIR_FAILED, "out of order");
 }
 
 static weir_status emit_index(weir_task *task)
@@ -131,7 +133,8 @@ int main(int count, char **words)
     }
     weir_status status = weir_session_open(&options, &session);
     if (status == WEIR_OK)
-        status = weir_session_close(session, measure(session, words[1], strtoll(words[2], NULL, 10)));
+        status =
+            weir_session_close(session, measure(session, words[1], strtoll(words[2], NULL, 10)));
     if (status != WEIR_OK)
         fprintf(stderr, "%s\n", weir_error_message());
     return (int)status;

@@ -1,3 +1,8 @@
+# The tests build these plugins themselves. This target only tells clang-tidy how.
+file(GLOB probes CONFIGURE_DEPENDS probes/*.c gpu_probes/*.c)
+add_library(weir_probes OBJECT EXCLUDE_FROM_ALL ${probes})
+target_link_libraries(weir_probes PRIVATE Weir::weir)
+
 # The distribution's interpreter comes first, as that is where its python3-* packages are.
 foreach(candidate /usr/bin/python3 python3)
   execute_process(COMMAND ${candidate} -c "import h5py, numpy, pytest, scipy"

@@ -266,6 +266,23 @@ def test_what_is_not_numbers_is_refused_by_name() -> None:
     attempt(read("in.h5"), write("out.npy")).refusal(BAD_INPUT, "filter 40000", "PLUGIN_PATH")
 
 
+def test_a_virtual_dataset_needs_its_sources() -> None:
+    Path("parts").mkdir()
+    with h5py.File("parts/one.h5", "w") as file:
+        file["x"] = sample((4,))
+    sources = {"whole": ("one.h5", "x"), "lost": ("two.h5", "x"), "renamed": ("one.h5", "y")}
+    with h5py.File("parts/all.h5", "w") as file:
+        for name, source in sources.items():
+            layout = h5py.VirtualLayout((4,), "f8")
+            layout[:] = h5py.VirtualSource(*source, (4,))
+            file.create_virtual_dataset(name, layout)
+    execute([read("parts/all.h5", dataset="whole"), write("whole.npy")])
+    assert_same(np.load("whole.npy"), sample((4,)))
+    for name in ["lost", "renamed"]:
+        outcome = attempt(read("parts/all.h5", dataset=name), write("out.npy"))
+        outcome.refusal(BAD_INPUT, "virtual", sources[name][0])
+
+
 def test_truncated_files() -> None:
     np.save("whole.npy", sample((900, 3)))
     with h5py.File("whole.h5", "w") as file:

@@ -164,7 +164,7 @@ weir_status matrix_builder_finish(matrix_builder *builder, weir_status status, w
     *matrix = NULL;
     if (builder->matrix)
         weir_progress_set(builder->matrix->session, (weir_phase){0});
-    if (status) {
+    if (status || !builder->matrix) {
         weir_matrix_destroy(builder->matrix);
     } else {
         *matrix = builder->matrix;

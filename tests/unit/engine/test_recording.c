@@ -190,9 +190,12 @@ START_TEST(a_composite_that_needs_a_length_runs_what_came_before)
     ck_assert_int_eq(outcomes[WEIR_OK], 0);
     float found[4];
     run_into(stream, found);
-    ck_assert_mem_eq(found, ((float[]){4, 8, 8, 16}), sizeof found);
+    const float expected[] = {4, 8, 8, 16};
+    for (int r = 0; r < 4; r++)
+        ck_assert_float_eq(found[r], expected[r]);
     close_graph();
-    ck_assert_mem_eq(outcomes, ((int[]){1, 0, 0}), sizeof outcomes);
+    ck_assert_int_eq(outcomes[WEIR_OK], 1);
+    ck_assert_int_eq(outcomes[WEIR_FAILED], 0);
 }
 END_TEST
 
@@ -207,7 +210,8 @@ START_TEST(a_rehearsal_finds_a_late_mistake_without_running)
     then(&toy_map, &(struct toy){0}, stream);
     ck_assert_int_eq(session_stats(session).cpu_tasks, 0);
     assert_refused(weir_graph_status(graph), "filter 'map': port 'in' takes i64, not f32");
-    ck_assert_mem_eq(outcomes, ((int[]){0, 1, 0}), sizeof outcomes);
+    ck_assert_int_eq(outcomes[WEIR_OK], 0);
+    ck_assert_int_eq(outcomes[WEIR_FAILED], 1);
 }
 END_TEST
 
