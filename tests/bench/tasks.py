@@ -48,7 +48,8 @@ def compare(folder: Path, count: int, repeats: int) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for case, (title, peer_case) in CASES.items():
         ours = statistics.median(times[case,])
-        peer, name, workers = min((statistics.median(times[peer_case, *s]), *s) for s in settings)
+        medians = ((statistics.median(times[(peer_case, *s)]), *s) for s in settings)
+        peer, name, workers = min(medians)
         rows.append(
             {
                 "tasks": title,
