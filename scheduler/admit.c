@@ -322,3 +322,10 @@ void job_release(struct job *job)
     free(job->lane_taken);
     job->state = JOB_RETIRED;
 }
+
+void job_withdraw_next(struct run *run)
+{
+    struct job *job = run_job(run, run->admitted);
+    if (job->state == JOB_PINNED_DEVICE || job->state == JOB_PINNED_HOST)
+        job_release(job);
+}

@@ -186,6 +186,7 @@ static weir_status swap_state(struct job *job, struct block *state, int64_t byte
         data_use(job->run->data, TIER_HOST, -job->state_allowance);
         job->extra_bytes -= job->state_allowance;
         job->state_allowance = 0;
+        job_withdraw_next(job->run);
     }
     int64_t lacking = size > job->state_allowance ? size : 0;
     while (lacking > 0 && held_bytes(job->run->data) + lacking > host->limit)

@@ -2,6 +2,7 @@
 #include "scheduler/run.h"
 
 #include "dataservice/array.h"
+#include "dataservice/disk.h"
 #include "scheduler/course.h"
 #include "scheduler/observe.h"
 
@@ -196,6 +197,19 @@ bool run_advance(struct run *run)
 bool run_is_over(const struct run *run)
 {
     return run->oldest == run->plan->step_count || (run->drained && run->chunks_out == 0);
+}
+
+bool run_has_work_coming(const struct run *run)
+{
+    /* Labelled rows were all emitted before this round. */
+    for (int64_t step = run->oldest; step < run->admitted; step++) {
+        const struct job *job = run_job(run, step);
+        if (job->step->kind == STEP_GATHER && job->state == JOB_RUNNING &&
+            node_regroups(&run->graph->nodes[job->stage->first_node], 0) &&
+            run->graph->nodes[job->stage->first_node].input_count == 1)
+            return true;
+    }
+    return run->offering > 0 || disk_busy(run->data->disk);
 }
 
 static struct chunk take_chunk(struct job *job)

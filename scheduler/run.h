@@ -135,6 +135,9 @@ bool run_advance(struct run *run);
 /* Whether all steps are retired, or the run has failed and no worker is still in it. */
 bool run_is_over(const struct run *run);
 
+/* Whether a free worker has, or will get, something to do that waits for no running task. */
+bool run_has_work_coming(const struct run *run);
+
 bool run_take_batch(struct run *run, struct batch *batch);
 void run_finish_batch(struct run *run, const struct batch *batch, weir_status status);
 
@@ -149,6 +152,9 @@ void run_foresee(const struct run *run, int64_t number, int64_t next_use);
 
 /* Tries to admit the next step. */
 bool job_admit(struct run *run);
+
+/* Takes back what the next step has pinned while it waits to be admitted. */
+void job_withdraw_next(struct run *run);
 
 /* Keeps a job's bindings, and adds empty ones up to `count`. */
 void job_set_binding_count(struct job *job, int64_t count);

@@ -197,8 +197,7 @@ void workers_leave(struct workers *workers, struct run *run)
 bool workers_wait_for_others(struct workers *workers, struct run *run)
 {
     bool others_work = workers->busy > run->cramped + 1;
-    bool others_can =
-        workers->busy <= workers->started && (run->offering > 0 || disk_busy(workers->data->disk));
+    bool others_can = workers->busy <= workers->started && run_has_work_coming(run);
     if (workers->data->failure != WEIR_OK || !(others_work || others_can))
         return false;
     run->cramped++;
