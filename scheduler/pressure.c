@@ -29,7 +29,7 @@ static int64_t workers(const struct course *course)
 /* Each round then reads and writes every partition's state, so it should bring as much again. */
 static bool states_spill(const struct course *course)
 {
-    return course->state_bytes > course->limits.room / 2;
+    return course->state_bytes > course->limits.room / 4 * 3;
 }
 
 /* What one rank may emit in a round. */
@@ -37,7 +37,8 @@ static int64_t round_bytes(const struct course *course)
 {
     if (states_spill(course))
         return 2 * course->state_bytes;
-    return weir_min(course->limits.room / ROOM_SHARE, ENOUGH_BYTES_PER_WORKER * workers(course));
+    return weir_min((course->limits.room - course->state_bytes) / ROOM_SHARE,
+                    ENOUGH_BYTES_PER_WORKER * workers(course));
 }
 
 /* How many pieces of partitions a round may emit. */

@@ -266,8 +266,7 @@ static watch_verdict warn_of_cores(const struct evidence *evidence, watch_verdic
     if (!lacks_cores(evidence))
         return plain;
     char *advice =
-        weir_format("The cores were shared: workers waited for one for %.0f%% of the run. %s Apart "
-                    "from that: %s",
+        weir_format("The cores were shared: workers waited for one for %.0f%% of the run. %s %s",
                     percent(evidence, evidence->rank->starved), sharing_advice, plain.advice);
     free(plain.advice);
     plain.advice = advice;
